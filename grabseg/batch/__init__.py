@@ -1,0 +1,1 @@
+"""Many pictures and their boxes, on one machine or a cluster."""

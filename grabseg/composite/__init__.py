@@ -1,0 +1,1 @@
+"""From a stack of frames and hints to one picture."""

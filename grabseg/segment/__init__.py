@@ -1,0 +1,1 @@
+"""From a photo and hints to a cut-out."""
