@@ -1,0 +1,1 @@
+"""grabseg beside its peers, measured side by side in one run."""
