@@ -1,0 +1,17 @@
+"""Alpha-expansion: any node may keep its label or take alpha (Boykov, Veksler and Zabih 2001)."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grabseg.mrf.model import Model
+from grabseg.mrf.moves import Move, make_moves
+from grabseg.mrf.results import Decoding
+
+
+def decode(
+    model: Model, *, init: ArrayLike | None = None, sweeps: int = 100, reach: int | None = None
+) -> Decoding:
+    """Expand each label in turn. Each move is the best possible where the costs are a metric."""
+    keep = np.arange(model.label_count, dtype=np.int32)
+    moves = [Move(keep, np.full_like(keep, alpha)) for alpha in keep]
+    return make_moves(model, moves, init=init, sweeps=sweeps, reach=reach)

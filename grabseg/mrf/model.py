@@ -1,0 +1,233 @@
+"""The pairwise Markov random field that every solver works on."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grabseg.errors import GrabsegError
+from grabseg.jit import kernel
+from grabseg.mrf.graph import Adjacency, grid_edges
+from grabseg.mrf.pairwise import PairCosts, Seams, cost_at, pair_cost
+
+FREE = -1
+"""Marks a node that `Model.clamp` leaves alone."""
+
+MAX_COST = 1e12
+"""Beside a larger finite cost, float64 sums would lose ordinary costs altogether."""
+
+
+class Model:
+    """E(x) = offset + sum_p unary[p, x_p] + sum_pq weight_pq * pairwise[x_p, x_q], P(x) ~ exp(-E).
+
+    Parameters
+    ----------
+    unary : (N, K) costs. +inf forbids a label, which also lets nodes differ in label count.
+    edges : (E, 2) node numbers.
+    pairwise : one (K, K) table, a table per edge (E, K, K), or `Seams`. A table's row is the label
+        of the edge's first node, and +inf forbids a pair.
+    weights : (E,) factors on the pairwise costs; 1 by default.
+    offset : a constant added to every energy.
+
+    Examples
+    --------
+    >>> Model([[0, 2], [3, 0]], [[0, 1]], [[0, 1], [1, 0]]).energy([0, 1])
+    1.0
+    """
+
+    def __init__(
+        self,
+        unary: ArrayLike,
+        edges: ArrayLike,
+        pairwise: ArrayLike | Seams,
+        weights: ArrayLike | None = None,
+        *,
+        offset: float = 0.0,
+    ) -> None:
+        self.unary = _checked_costs("unary costs", unary)
+        if self.unary.ndim != 2 or not self.unary.shape[1]:
+            raise GrabsegError(f"unary costs have shape (nodes, labels), not {self.unary.shape}")
+        self.node_count, self.label_count = self.unary.shape
+        self.edges = _checked_edges(edges, self.node_count)
+        self.costs = _pair_costs(self.edges, pairwise, weights, self.unary.shape)
+        self.offset = float(offset)
+        self.shape: tuple[int, ...] = (self.node_count,)
+        """The shape in which labels are returned."""
+
+    @classmethod
+    def grid(
+        cls, unary: ArrayLike, pairwise: ArrayLike, weights: ArrayLike | None = None
+    ) -> "Model":
+        """A 4-neighbour grid with (H, W, K) costs; its edges come in the order of `grid_edges`."""
+        costs = np.asarray(unary)
+        if costs.ndim != 3:
+            raise GrabsegError(f"a grid's unary costs have shape (H, W, K), not {costs.shape}")
+        height, width, label_count = costs.shape
+        flat = costs.reshape(height * width, label_count)
+        model = cls(flat, grid_edges(height, width), pairwise, weights)
+        model.shape = (height, width)
+        return model
+
+    @cached_property
+    def adjacency(self) -> Adjacency:
+        return Adjacency.of(self.edges, self.node_count)
+
+    def energy(self, labels: ArrayLike) -> float:
+        """The total cost of one label per node."""
+        return self.offset + _energy(self.unary, self.costs, self.checked_labels(labels))
+
+    def checked_labels(self, labels: ArrayLike, lowest: int = 0) -> np.ndarray:
+        """A flat int32 copy of one label per node."""
+        given = np.asarray(labels)
+        if given.shape not in (self.shape, (self.node_count,)):
+            raise GrabsegError(f"labels have shape {given.shape}, but the model has {self.shape}")
+        if given.size and not lowest <= given.min() <= given.max() < self.label_count:
+            raise GrabsegError(f"labels run from 0 to {self.label_count - 1}")
+        if given.dtype.kind == "f" and (given % 1).any():
+            raise GrabsegError("labels are whole numbers")
+        return given.astype(np.int32).ravel()
+
+    def starting_labels(self, init: ArrayLike | None = None) -> np.ndarray:
+        """`init` where it is given and allowed, and each node's cheapest label elsewhere."""
+        nodes = np.arange(self.node_count)
+        labels = self.checked_labels(self.unary.argmin(axis=1) if init is None else init)
+        forbidden = np.flatnonzero(self.unary[nodes, labels] == np.inf)
+        labels[forbidden] = self.unary[forbidden].argmin(axis=1)
+        for node in forbidden[self.unary[forbidden, labels[forbidden]] == np.inf][:1]:
+            raise GrabsegError(f"node {node} has no allowed label: all its costs are infinite")
+        return labels
+
+    def edge_tables(self) -> np.ndarray:
+        """Every pairwise cost, as (E, K, K). That is large for an image with many labels."""
+        tables = np.empty((len(self.edges), self.label_count, self.label_count))
+        _fill_tables(self.costs, tables)
+        return tables
+
+    def clamp(self, labels: ArrayLike) -> "Clamped":
+        """Fix every node whose label is not `FREE`, which leaves a smaller model of the others.
+
+        The small model's energy equals this model's energy for the completed labelling.
+        """
+        fixed = self.checked_labels(labels, lowest=FREE)
+        is_free = fixed == FREE
+        unary, stays = self.unary.copy(), np.empty(len(self.edges), np.bool_)
+        offset = self.offset + _absorb_fixed(unary, self.costs, fixed, stays)
+        nodes, kept = np.flatnonzero(is_free), np.flatnonzero(stays)
+        edges = (np.cumsum(is_free, dtype=np.int32) - 1).take(self.edges.take(kept, axis=0))
+        _, weights, tables, features, strengths = self.costs
+        pairwise: np.ndarray | Seams = tables[kept] if len(tables) > 1 else tables[0]
+        if features.shape[2]:
+            pairwise = Seams(features.take(nodes, axis=0), strengths.take(nodes, axis=0))
+        rest = Model(unary.take(nodes, axis=0), edges, pairwise, weights[kept], offset=offset)
+        return Clamped(rest, nodes, fixed.reshape(self.shape))
+
+
+class Clamped(NamedTuple):
+    """The model that is left when some nodes are fixed."""
+
+    model: Model
+    nodes: np.ndarray  # the original number of each node that is left
+    fixed: np.ndarray  # the labels given to `Model.clamp`
+
+    def complete(self, labels: np.ndarray) -> np.ndarray:
+        """Labels for the whole model, from labels for the small one."""
+        whole = self.fixed.copy()
+        whole.flat[self.nodes] = labels
+        return whole
+
+
+def _checked_costs(what: str, values: ArrayLike) -> np.ndarray:
+    try:
+        costs = np.require(values, np.float64, ["C", "W", "E"])
+    except (TypeError, ValueError):
+        raise GrabsegError(f"{what} must be a rectangular array of numbers") from None
+    lowest, highest = costs.min(initial=0), costs.max(initial=0)
+    if not lowest > -np.inf:
+        raise GrabsegError(f"{what} hold NaN or -inf; only +inf, to forbid, has a meaning")
+    if highest == np.inf:
+        highest = np.where(costs == np.inf, 0, costs).max()
+    if max(-lowest, highest) > MAX_COST:
+        raise GrabsegError(f"{what} pass {MAX_COST:g}, which swamps other costs; use inf to forbid")
+    return costs
+
+
+def _checked_edges(values: ArrayLike, node_count: int) -> np.ndarray:
+    edges = np.asarray(values)
+    if not edges.size:
+        return np.empty((0, 2), np.int32)
+    if edges.ndim != 2 or edges.shape[1] != 2 or edges.dtype.kind not in "iu":
+        raise GrabsegError(f"edges are (E, 2) whole numbers, not {edges.shape} of {edges.dtype}")
+    for node in edges.min(), edges.max():
+        if not 0 <= node < node_count:
+            raise GrabsegError(f"an edge names node {node}, but nodes run 0 to {node_count - 1}")
+    for edge in np.flatnonzero(edges[:, 0] == edges[:, 1])[:1]:
+        raise GrabsegError(f"edge {edge} joins a node to itself; add its cost to the unary costs")
+    return np.require(edges, np.int32, ["C", "W", "E"])
+
+
+def _pair_costs(
+    edges: np.ndarray, pairwise: ArrayLike | Seams, weights: ArrayLike | None, shape: tuple
+) -> PairCosts:
+    edge_count, (node_count, label_count) = len(edges), shape
+    factors = np.ones(edge_count) if weights is None else _checked_costs("weights", weights)
+    if factors.shape != (edge_count,) or factors.max(initial=0) == np.inf:
+        raise GrabsegError(f"weights must be {edge_count} finite numbers, one for each edge")
+    features, strengths = np.empty((*shape, 0), np.float32), np.empty((node_count, 0), np.float32)
+    table_shape = (label_count, label_count)
+    if isinstance(pairwise, Seams):
+        features = np.require(pairwise.features, np.float32, ["C", "W"])
+        if pairwise.strengths is not None and pairwise.strengths.size:
+            strengths = np.require(pairwise.strengths, np.float32, ["C", "W"])
+            if strengths.shape != shape or not strengths.min() > 0:
+                raise GrabsegError(f"seam strengths must be positive numbers of shape {shape}")
+        if features.shape[:-1] != shape or not np.isfinite(features.sum()):
+            raise GrabsegError(f"seam features must be finite numbers of shape {shape} + (C,)")
+        pairwise = np.zeros(table_shape)
+    tables = _checked_costs("pairwise costs", pairwise)
+    if tables.shape not in (table_shape, (edge_count, *table_shape)):
+        expected = f"{table_shape} or {(edge_count, *table_shape)}"
+        raise GrabsegError(f"pairwise costs have shape {expected}, not {tables.shape}")
+    if tables.max(initial=0) == np.inf and factors.min(initial=1) <= 0:
+        raise GrabsegError("weights must be positive where pairwise costs are infinite")
+    tables = tables.reshape(-1, *table_shape) if tables.size else np.zeros((1, *table_shape))
+    return PairCosts(edges, factors, tables, features, strengths)
+
+
+@kernel
+def _energy(unary: np.ndarray, costs: PairCosts, labels: np.ndarray) -> float:
+    total = 0.0
+    for node in range(len(labels)):
+        total += unary[node, labels[node]]
+    for edge in range(len(costs.edges)):
+        total += pair_cost(costs, edge, labels[costs.edges[edge, 0]], labels[costs.edges[edge, 1]])
+    return total
+
+
+@kernel
+def _fill_tables(costs: PairCosts, tables: np.ndarray) -> None:
+    for edge in range(len(tables)):
+        for a in range(tables.shape[1]):
+            for b in range(tables.shape[2]):
+                tables[edge, a, b] = pair_cost(costs, edge, a, b)
+
+
+@kernel
+def _absorb_fixed(
+    unary: np.ndarray, costs: PairCosts, fixed: np.ndarray, stays: np.ndarray
+) -> float:
+    """Move edges with one fixed end into the other's unary costs; return the cost now constant."""
+    constant = 0.0
+    for node in range(len(fixed)):
+        if fixed[node] != FREE:
+            constant += unary[node, fixed[node]]
+    for edge in range(len(costs.edges)):
+        p, q = costs.edges[edge, 0], costs.edges[edge, 1]
+        stays[edge] = fixed[p] == FREE and fixed[q] == FREE
+        if fixed[p] != FREE and fixed[q] != FREE:
+            constant += pair_cost(costs, edge, fixed[p], fixed[q])
+        elif not stays[edge]:
+            node, other = (p, fixed[q]) if fixed[p] == FREE else (q, fixed[p])
+            for label in range(unary.shape[1]):
+                unary[node, label] += cost_at(costs, edge, node, label, other)
+    return constant
