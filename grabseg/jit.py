@@ -26,6 +26,14 @@ def kernel(function: Function) -> Function:
     return _compiled(function)
 
 
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that allocates and returns no array, and so can skip reference counting.
+
+    Counting makes a loop several times slower if it passes tuples of arrays to other functions.
+    """
+    return _compiled(function, _nrt=False)
+
+
 def vector_kernel(function: Function) -> Function:
     """A `kernel` that may reorder arithmetic to use vector instructions; infinities still work."""
     return _compiled(function, fastmath={"reassoc", "contract", "arcp", "nsz", "afn"})
@@ -33,7 +41,7 @@ def vector_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a small function into the kernels that call it."""
-    return _compiled(function, inline="always")
+    return _compiled(function, forceinline=True)
 
 
 class _CompileNotice(event.Listener):

@@ -12,7 +12,7 @@ import numpy as np
 
 from grabseg import mrf
 from grabseg.box import Box
-from grabseg.jit import kernel
+from grabseg.jit import lean_kernel
 
 _TILE_PIXELS = 250_000
 """The most doubtful pixels in one model, which bounds memory whatever the picture's size."""
@@ -129,7 +129,7 @@ def pixel_graph(doubtful: np.ndarray, tile: Box, diagonal: bool) -> PixelGraph:
     return PixelGraph(rows + window.y, columns + window.x, graph.free, edges[:edge_count])
 
 
-@kernel
+@lean_kernel
 def _connect(
     included: np.ndarray, free: np.ndarray, diagonal: bool, graph: PixelGraph, recent: np.ndarray
 ) -> int:

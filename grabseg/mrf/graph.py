@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grabseg.jit import kernel
+from grabseg.jit import lean_kernel
 
 
 class Adjacency(NamedTuple):
@@ -22,7 +22,7 @@ class Adjacency(NamedTuple):
         return adjacency
 
 
-@kernel
+@lean_kernel
 def _sort_slots(edges: np.ndarray, adjacency: Adjacency) -> None:
     """Counting sort: find where each row ends, then fill the rows from their ends."""
     starts = adjacency.starts

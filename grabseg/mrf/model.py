@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grabseg.errors import GrabsegError
-from grabseg.jit import kernel
+from grabseg.jit import lean_kernel
 from grabseg.mrf.graph import Adjacency, grid_edges
 from grabseg.mrf.pairwise import PairCosts, Seams, cost_at, pair_cost
 
@@ -194,7 +194,7 @@ def _pair_costs(
     return PairCosts(edges, factors, tables, features, strengths)
 
 
-@kernel
+@lean_kernel
 def _energy(unary: np.ndarray, costs: PairCosts, labels: np.ndarray) -> float:
     total = 0.0
     for node in range(len(labels)):
@@ -204,7 +204,7 @@ def _energy(unary: np.ndarray, costs: PairCosts, labels: np.ndarray) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def _fill_tables(costs: PairCosts, tables: np.ndarray) -> None:
     for edge in range(len(tables)):
         for a in range(tables.shape[1]):
@@ -212,7 +212,7 @@ def _fill_tables(costs: PairCosts, tables: np.ndarray) -> None:
                 tables[edge, a, b] = pair_cost(costs, edge, a, b)
 
 
-@kernel
+@lean_kernel
 def _absorb_fixed(
     unary: np.ndarray, costs: PairCosts, fixed: np.ndarray, stays: np.ndarray
 ) -> float:

@@ -9,18 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grabseg.jit import kernel
+from grabseg.jit import lean_kernel
 from grabseg.mrf.graph import Adjacency
 from grabseg.mrf.mincut import min_cut
 from grabseg.mrf.model import Model
 from grabseg.mrf.pairwise import PairCosts, cost_at
 from grabseg.mrf.results import Decoding
 
-_SMALL_MODEL = 10_000
-"""Up to this many nodes, a move is always offered to the whole model."""
-
-_LARGE_MODEL_REACH = 6
-"""Edges from a change within which a large model's nodes are offered a move again."""
+_CLAMPED, _WAITING = -1, -2
 
 _ROUNDING = 1e-12
 """A gain below this share of the costs involved is rounding error; taking it could cycle."""
@@ -37,7 +33,7 @@ class _Choice(NamedTuple):
     """Room for one move's binary model: sum_i bias_i x_i + sum_ij capacity_ij [x_i != x_j]."""
 
     nodes: np.ndarray  # the model's node behind each x_i
-    index: np.ndarray  # i for each of the model's nodes, or -1
+    index: np.ndarray  # i for each of the model's nodes; negative if it takes no part
     bias: np.ndarray
     tails: np.ndarray
     heads: np.ndarray
@@ -54,12 +50,10 @@ def make_moves(
 ) -> Decoding:
     """Sweep through the moves until none lowers the energy.
 
-    After its first turn, a move is offered only to nodes within `reach` edges of one that has
-    changed since its last. A reach of 0 means the whole model, which guarantees that no better move
-    is left; that is the default up to 10,000 nodes.
+    After its first turn, a move is offered only to nodes connected to a change made since its
+    last, which leaves no better move. A `reach` saves time by stopping that many edges away.
     """
-    if reach is None:
-        reach = 0 if model.node_count <= _SMALL_MODEL else _LARGE_MODEL_REACH
+    reach = model.node_count if reach is None else reach
     labels = model.starting_labels(init)
     choice, ceiling = _room_for(model), _stand_in_for_infinity(model)
     disturbed_at, offered_at = np.zeros(model.node_count, np.int32), [-1] * len(moves)
@@ -69,11 +63,12 @@ def make_moves(
         for number, move in enumerate(moves):
             turn += 1
             if last_change > offered_at[number]:
-                offered = disturbed_at > offered_at[number]
-                changed = _make_move(model, move, offered, labels, choice, ceiling)
+                disturbed = disturbed_at > offered_at[number]
+                size = _select(model.adjacency, model.unary, move, disturbed, reach, labels, choice)
+                changed = _make_move(model, move, labels, choice, size, ceiling)
                 if len(changed):
                     last_change = turn
-                    _disturb(model.adjacency, changed, reach, turn, disturbed_at, choice.nodes)
+                    _disturb(model.adjacency, changed, turn, disturbed_at)
             offered_at[number] = turn
         history.append(model.energy(labels))
     stopped = "sweep limit" if last_change > min(offered_at, default=0) else "converged"
@@ -97,15 +92,9 @@ def _stand_in_for_infinity(model: Model) -> float:
 
 
 def _make_move(
-    model: Model,
-    move: Move,
-    offered: np.ndarray,
-    labels: np.ndarray,
-    choice: _Choice,
-    ceiling: float,
+    model: Model, move: Move, labels: np.ndarray, choice: _Choice, size: int, ceiling: float
 ) -> np.ndarray:
     """Take the best outcome of one move if it lowers the energy, and return the changed nodes."""
-    size = _select(model.unary, move, offered, labels, choice)
     links = _link(model.adjacency, model.costs, ceiling, move, labels, choice, size)
     nodes, bias = choice.nodes[:size], choice.bias[:size]
     tails, heads, capacities = choice.tails[:links], choice.heads[:links], choice.capacities[:links]
@@ -119,24 +108,48 @@ def _make_move(
     return nodes[flipped]
 
 
-@kernel
+@lean_kernel
 def _select(
-    unary: np.ndarray, move: Move, offered: np.ndarray, labels: np.ndarray, choice: _Choice
+    adjacency: Adjacency,
+    unary: np.ndarray,
+    move: Move,
+    disturbed: np.ndarray,
+    reach: int,
+    labels: np.ndarray,
+    choice: _Choice,
 ) -> int:
-    """Number the nodes that have a real choice; all others stay clamped."""
-    size = 0
+    """Number the nodes with a real choice that a disturbed one reaches through others like it."""
+    index, queue = choice.index, choice.nodes
+    start = end = waiting = 0
     for node in range(len(labels)):
-        choice.index[node] = -1
+        index[node] = _CLAMPED
         first, second = move.first[labels[node]], move.second[labels[node]]
-        if first != second and offered[node]:
-            bias = unary[node, second] - unary[node, first]
-            if abs(bias) < np.inf:
-                choice.nodes[size], choice.index[node], choice.bias[size] = node, size, bias
-                size += 1
+        if first != second and unary[node, first] + unary[node, second] < np.inf:
+            if disturbed[node]:
+                index[node], queue[end] = 0, node
+                end += 1
+            else:
+                index[node] = _WAITING
+                waiting += 1
+    while start < end and waiting and index[queue[start]] < reach:  # Breadth first; index is depth.
+        node = queue[start]
+        start += 1
+        for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
+            neighbour = adjacency.neighbours[slot]
+            if index[neighbour] == _WAITING:
+                index[neighbour], queue[end] = index[node] + 1, neighbour
+                end, waiting = end + 1, waiting - 1
+    size = 0
+    for node in range(len(labels) if end else 0):
+        if index[node] >= 0:
+            first, second = move.first[labels[node]], move.second[labels[node]]
+            choice.nodes[size], index[node] = node, size
+            choice.bias[size] = unary[node, second] - unary[node, first]
+            size += 1
     return size
 
 
-@kernel
+@lean_kernel
 def _link(
     adjacency: Adjacency,
     costs: PairCosts,
@@ -184,7 +197,7 @@ def _link(
     return links
 
 
-@kernel
+@lean_kernel
 def _is_better(
     bias: np.ndarray,
     tails: np.ndarray,
@@ -206,27 +219,12 @@ def _is_better(
     return gain > _ROUNDING * involved
 
 
-@kernel
+@lean_kernel
 def _disturb(
-    adjacency: Adjacency,
-    changed: np.ndarray,
-    reach: int,
-    turn: int,
-    disturbed_at: np.ndarray,
-    queue: np.ndarray,
+    adjacency: Adjacency, changed: np.ndarray, turn: int, disturbed_at: np.ndarray
 ) -> None:
-    """Stamp the turn on every node within reach of a changed one, breadth first."""
-    if reach == 0:
-        for node in range(len(disturbed_at)):
-            disturbed_at[node] = turn
-    start, end = 0, len(changed)
-    for i in range(end):
-        queue[i], disturbed_at[changed[i]] = changed[i], turn
-    for _ in range(reach):
-        start, ring = end, range(start, end)
-        for i in ring:
-            for slot in range(adjacency.starts[queue[i]], adjacency.starts[queue[i] + 1]):
-                neighbour = adjacency.neighbours[slot]
-                if disturbed_at[neighbour] != turn:
-                    queue[end], disturbed_at[neighbour] = neighbour, turn
-                    end += 1
+    """Stamp the turn on the changed nodes and their neighbours."""
+    for node in changed:
+        disturbed_at[node] = turn
+        for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
+            disturbed_at[adjacency.neighbours[slot]] = turn

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grabseg.jit import inline, kernel
+from grabseg.jit import inline, lean_kernel
 
 
 class Seams(NamedTuple):
@@ -35,7 +35,7 @@ def potts(label_count: int) -> np.ndarray:
     return 1.0 - np.eye(label_count)
 
 
-@kernel
+@lean_kernel
 def _seam_cost(
     features: np.ndarray, strengths: np.ndarray, p: int, q: int, a: int, b: int
 ) -> float:
@@ -49,7 +49,7 @@ def _seam_cost(
     return cost
 
 
-@kernel
+@inline
 def pair_cost(costs: PairCosts, edge: int, a: int, b: int) -> float:
     """The cost of an edge whose first node has label a and whose second has label b."""
     if costs.features.shape[2] and a != b:
