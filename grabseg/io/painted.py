@@ -1,0 +1,95 @@
+"""From strokes painted in an image editor to region numbers."""
+
+import cv2
+import numpy as np
+
+from grabseg.errors import GrabsegError
+from grabseg.palette import NAMED, PALETTE
+from grabseg.pixels import rgb8, split_alpha, to_depth
+
+# The named colours, then white for the object and black for the background, as in a mask.
+_BRUSHES = np.array([*NAMED.values(), (255, 255, 255), (0, 0, 0)], np.float32)
+_BRUSH_NUMBERS = np.array([*range(1, len(NAMED) + 1), 1, 2], np.uint8)
+_FAINTEST = 16  # Of 255: anything weaker is compression noise.
+
+
+def painted_numbers(pixels: np.ndarray) -> np.ndarray:
+    """The region number of each pixel of strokes on a transparent, black or white layer."""
+    colour, alpha = rgb8(pixels), split_alpha(to_depth(pixels, np.uint8))[1]
+    if alpha is not None and alpha.min() < 255:
+        paper, strength = None, alpha
+    else:
+        paper = _paper(colour)
+        red, green, blue = cv2.split(cv2.absdiff(colour, (paper,) * 3))
+        strength = cv2.max(cv2.max(red, green), blue)
+    # The outline of a soft stroke is where it falls to half its strength.
+    marked = strength >= max(int(strength.max()) / 2, _FAINTEST)
+    paints, paint_of = np.unique(packed(colour[marked]), return_inverse=True)
+    brushes = _nearest_brushes(paints, paper)
+    numbers = np.zeros(marked.shape, np.uint8)
+    exact = exact_numbers(paints)
+    numbers[marked] = np.where(exact > 0, exact, brushes[:, 0])[paint_of]
+    real = _real_regions(numbers, colour)
+    if real.any() and not real[numbers[marked]].all():
+        nearest_real = brushes[np.arange(len(paints)), real[brushes].argmax(axis=1)]
+        kept = np.where(real[exact], exact, nearest_real * real[nearest_real])
+        numbers[marked] = kept[paint_of]
+    return numbers
+
+
+def packed(colours: np.ndarray) -> np.ndarray:
+    """One integer for each RGB colour."""
+    return colours.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+
+
+def exact_numbers(paints: np.ndarray) -> np.ndarray:
+    """The palette's number for each packed colour, or 0 where the palette lacks it."""
+    known = packed(PALETTE)
+    order = known.argsort()
+    found = order[np.searchsorted(known, paints, sorter=order).clip(max=len(known) - 1)]
+    return np.where(known[found] == paints, found, 0).astype(np.uint8)
+
+
+def flat(picture: np.ndarray, size: int) -> np.ndarray:
+    """Which pixels lie in the middle of a square of one colour."""
+    spread = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8))
+    return cv2.inRange(spread, (0, 0, 0), (0, 0, 0)) > 0
+
+
+def _paper(colour: np.ndarray) -> int:
+    """The grey level, black or white, that opaque strokes were painted on."""
+    black = np.count_nonzero(cv2.inRange(colour, (0,) * 3, (_FAINTEST,) * 3))
+    white = np.count_nonzero(cv2.inRange(colour, (255 - _FAINTEST,) * 3, (255,) * 3))
+    area = colour.shape[0] * colour.shape[1]
+    if black + white < area / 2 and flat(colour, 3).mean() < 0.75:
+        raise GrabsegError("looks like a photo; save the layer of strokes alone, without the photo")
+    return 255 if white > black and np.any(colour != colour[..., :1]) else 0
+
+
+def _nearest_brushes(paints: np.ndarray, paper: int | None) -> np.ndarray:
+    """For each packed colour, the numbers of all the brushes, nearest first."""
+    colours = (paints[:, None] >> [16, 8, 0] & 255).astype(np.float32)
+    if paper is not None:  # Undo the mixing with the paper.
+        colours -= paper
+        colours = paper + colours * 255 / np.abs(colours).max(axis=1, keepdims=True)
+    else:  # Dark green is green, not black.
+        peak = colours.max(axis=1, keepdims=True)
+        colours *= 255 / np.where(peak > 64, peak, 255)
+    distances = (_BRUSHES**2).sum(axis=1) - 2 * colours @ _BRUSHES.T
+    return _BRUSH_NUMBERS[distances.argsort(axis=1, kind="stable")]
+
+
+def _real_regions(numbers: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """Which numbers were painted, as opposed to mixed where two soft strokes overlap.
+
+    A mixture is nowhere flat, and borders on other strokes about as much as on the empty layer.
+    """
+    borders = np.zeros((256, 2), np.int64)
+    for one, other in (numbers[1:], numbers[:-1]), (numbers[:, 1:], numbers[:, :-1]):
+        differ = one != other
+        for own, beside in (one[differ], other[differ]), (other[differ], one[differ]):
+            np.add.at(borders, (own, np.minimum(beside, 1)), 1)
+    real = borders[:, 0] > 2 * borders[:, 1]
+    real[numbers[flat(colour, 3) & (numbers > 0)]] = True
+    real[0] = False
+    return real
