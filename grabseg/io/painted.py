@@ -1,5 +1,7 @@
 """From strokes painted in an image editor to region numbers."""
 
+from functools import reduce
+
 import cv2
 import numpy as np
 
@@ -20,8 +22,7 @@ def painted_numbers(pixels: np.ndarray) -> np.ndarray:
         paper, strength = None, alpha
     else:
         paper = _paper(colour)
-        red, green, blue = cv2.split(cv2.absdiff(colour, (paper,) * 3))
-        strength = cv2.max(cv2.max(red, green), blue)
+        strength = _largest_channel(255 - colour if paper else colour)
     # The outline of a soft stroke is where it falls to half its strength.
     marked = strength >= max(int(strength.max()) / 2, _FAINTEST)
     paints, paint_of = np.unique(packed(colour[marked]), return_inverse=True)
@@ -53,13 +54,17 @@ def exact_numbers(paints: np.ndarray) -> np.ndarray:
 def flat(picture: np.ndarray, size: int) -> np.ndarray:
     """Which pixels lie in the middle of a square of one colour."""
     spread = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8))
-    return cv2.inRange(spread, (0, 0, 0), (0, 0, 0)) > 0
+    return _largest_channel(spread) == 0
+
+
+def _largest_channel(picture: np.ndarray) -> np.ndarray:
+    return reduce(np.maximum, cv2.split(picture))
 
 
 def _paper(colour: np.ndarray) -> int:
     """The grey level, black or white, that opaque strokes were painted on."""
-    black = np.count_nonzero(cv2.inRange(colour, (0,) * 3, (_FAINTEST,) * 3))
-    white = np.count_nonzero(cv2.inRange(colour, (255 - _FAINTEST,) * 3, (255,) * 3))
+    black = np.count_nonzero(_largest_channel(colour) < _FAINTEST)
+    white = np.count_nonzero(_largest_channel(255 - colour) < _FAINTEST)
     area = colour.shape[0] * colour.shape[1]
     if black + white < area / 2 and flat(colour, 3).mean() < 0.75:
         raise GrabsegError("looks like a photo; save the layer of strokes alone, without the photo")
