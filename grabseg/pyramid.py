@@ -66,12 +66,14 @@ class Solver:
         return result.labels
 
 
-def coarse_to_fine(levels: Iterable[Level], labels: np.ndarray, solve: Solver) -> np.ndarray:
+def coarse_to_fine(
+    levels: Iterable[Level], labels: np.ndarray, solve: Solver, tile_pixels: int = _TILE_PIXELS
+) -> np.ndarray:
     """Carry uint8 or uint16 labels through the levels, improving the doubtful ones at each."""
     for level in levels:
         labels = resize_labels(labels, level.shape)
         doubtful = level.doubtful(labels)
-        for tile in _tiles(doubtful, Box(0, 0, *level.shape[::-1])):
+        for tile in _tiles(doubtful, Box(0, 0, *level.shape[::-1]), tile_pixels):
             graph = pixel_graph(doubtful, tile, level.diagonal)
             current = graph.pick(labels).astype(np.int32)
             rest = level.model(graph).clamp(np.where(graph.free, mrf.FREE, current))
@@ -98,16 +100,16 @@ def near_boundary(labels: np.ndarray, radius: int) -> np.ndarray:
     return cv2.dilate(labels, square) != cv2.erode(labels, square)
 
 
-def _tiles(doubtful: np.ndarray, window: Box) -> Iterator[Box]:
+def _tiles(doubtful: np.ndarray, window: Box, most: int) -> Iterator[Box]:
     """Halve the window until each part holds few enough doubtful pixels."""
     count = np.count_nonzero(doubtful[window.slices])
     x, y, width, height = window
-    if count > _TILE_PIXELS and width > height:
-        yield from _tiles(doubtful, Box(x, y, width // 2, height))
-        yield from _tiles(doubtful, Box(x + width // 2, y, width - width // 2, height))
-    elif count > _TILE_PIXELS:
-        yield from _tiles(doubtful, Box(x, y, width, height // 2))
-        yield from _tiles(doubtful, Box(x, y + height // 2, width, height - height // 2))
+    if count > most and width > height:
+        yield from _tiles(doubtful, Box(x, y, width // 2, height), most)
+        yield from _tiles(doubtful, Box(x + width // 2, y, width - width // 2, height), most)
+    elif count > most:
+        yield from _tiles(doubtful, Box(x, y, width, height // 2), most)
+        yield from _tiles(doubtful, Box(x, y + height // 2, width, height - height // 2), most)
     elif count:
         yield window.grown(_TILE_OVERLAP, _TILE_OVERLAP, doubtful.shape)
 

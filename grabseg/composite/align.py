@@ -1,0 +1,134 @@
+"""Registering a stack to its reference frame, and resampling a frame once that is known."""
+
+import logging
+from collections.abc import Sequence
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from grabseg.box import Box
+from grabseg.composite.frames import Frame
+from grabseg.composite.layers import WHOLE, Layer, half_shape, halve_cover
+from grabseg.composite.tracking import LEAST_SUPPORT, View, match, rescaled
+from grabseg.errors import GrabsegError
+
+log = logging.getLogger(__name__)
+
+_SMALLEST_SIDE = 48
+"""A smaller picture has no room for enough patches."""
+
+_NEGLIGIBLE_SHIFT = 0.15
+"""In pixels. Resampling would blur a frame more than so small an error does."""
+
+_SECOND_OPINIONS = 6
+"""The nearest frames that an unmatched one is tried against, before it is called unrelated."""
+
+
+def find_motions(
+    frames: Sequence[Frame], reduced: Sequence[Layer], halvings: int, reference: int
+) -> list[np.ndarray | None]:
+    """For each frame, the homography from canvas pixels to its own; None if it is in place."""
+    if min(min(layer.colour.shape[:2]) for layer in reduced) < _SMALLEST_SIDE:
+        return [None] * len(frames)
+    matcher = _Matcher(frames, reduced, reference)
+    for step, end in (1, len(frames)), (-1, -1):
+        for number in range(reference + step, end, step):
+            matcher.place(number, number - step)
+    for number in sorted(set(range(len(frames))) - matcher.linked, key=lambda n: n == reference):
+        matcher.reconsider(number)
+    canvas = frames[reference].shape
+    motions = [_at_size(matcher.motions[n], halvings) for n in range(len(frames))]
+    return [
+        None if frame.shape == canvas and _reach(motion, canvas) < _NEGLIGIBLE_SHIFT else motion
+        for frame, motion in zip(frames, motions, strict=True)
+    ]
+
+
+def warped(
+    layer: Layer, motion: np.ndarray, size: tuple[int, int], canvas: tuple[int, int], halvings: int
+) -> Layer:
+    """Resample a frame of the given full size onto the canvas; both are halved so many times."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    cover = cv2.warpPerspective(np.full(size, WHOLE, np.uint8), motion, canvas[::-1], flags=flags)
+    for _ in range(halvings):
+        cover, canvas = halve_cover(cover, Box(0, 0, *canvas[::-1]), canvas), half_shape(canvas)
+    colour = cv2.warpPerspective(
+        layer.colour,
+        _at_size(motion, -halvings),
+        canvas[::-1],
+        flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    if colour.dtype.kind == "f":
+        colour.clip(0, 1, out=colour)
+    return Layer(Box(0, 0, *canvas[::-1]), colour.reshape(*canvas, -1), cover)
+
+
+class _Matcher:
+    """The motions found so far between the reduced frames, and which frames matched any other."""
+
+    def __init__(self, frames: Sequence[Frame], reduced: Sequence[Layer], reference: int) -> None:
+        self.frames, self.reduced, self.reference = frames, reduced, reference
+        self.motions = {reference: np.eye(3)}
+        self.linked: set[int] = set()
+        self.view = lru_cache(4)(
+            lambda n: View(cv2.cvtColor(reduced[n].colour, cv2.COLOR_RGB2GRAY))
+        )
+
+    def place(self, number: int, neighbour: int) -> None:
+        """Match with the reference, which cannot drift, unless the neighbour is far more alike."""
+        self.motions[number] = self._zoom(self.reference, number)
+        support = self._link(self.reference, number, LEAST_SUPPORT)
+        if neighbour != self.reference and 2 * support < len(self.view(self.reference).patches[0]):
+            self._link(neighbour, number, max(2 * support, LEAST_SUPPORT))
+
+    def reconsider(self, number: int) -> None:
+        """Try an unmatched frame against more of the stack, and refuse it if it does not belong."""
+        others = sorted(set(self.motions) - {number}, key=lambda other: abs(other - number))
+        others = others[:_SECOND_OPINIONS]
+        if number != self.reference and any(self._link(o, number, LEAST_SUPPORT) for o in others):
+            return
+        frame = self.frames[number]
+        detailed = [len(self.view(n).patches[-1]) > 4 * LEAST_SUPPORT for n in (number, others[0])]
+        if number in self.linked or not all(detailed):
+            return
+        if _likeness(self.reduced[number], [self.reduced[other] for other in others]) < 0.2:
+            raise GrabsegError(
+                f"{frame.name}: does not show the same scene as the other frames; "
+                "leave it out, or turn alignment off to use it as it is"
+            )
+        log.info("%s: too little in common with the other frames to align it", frame.name)
+
+    def _link(self, placed: int, number: int, needed: int) -> int:
+        """Place a frame through one that is placed; return the support, or 0 if it is too low."""
+        found = match(self.view(placed), self.view(number), self._zoom(placed, number))
+        if found.support < needed:
+            return 0
+        self.motions[number] = found.motion @ self.motions[placed]
+        self.linked |= {placed, number}
+        return found.support
+
+    def _zoom(self, source: int, target: int) -> np.ndarray:
+        """The guess that a frame of another size is a resized one."""
+        ratios = np.divide(self.frames[target].shape, self.frames[source].shape)
+        zoom = ratios.mean() if np.isclose(*ratios, rtol=0.01) else 1.0
+        return np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
+
+
+def _likeness(layer: Layer, others: Sequence[Layer]) -> float:
+    """The largest share of the picture whose rough colours are those of another frame."""
+    own, *rest = (
+        cv2.resize(each.colour, (32, 32), interpolation=cv2.INTER_AREA) for each in (layer, *others)
+    )
+    return max((cv2.absdiff(own, other).max(axis=2) < 16).mean() for other in rest)
+
+
+def _at_size(motion: np.ndarray, doublings: int) -> np.ndarray:
+    return rescaled(motion, 2.0**doublings, (2.0**doublings - 1) / 2)
+
+
+def _reach(motion: np.ndarray, shape: tuple[int, int]) -> float:
+    """The farthest that a corner of the picture moves."""
+    corners = np.array([[[0, 0], [1, 0], [0, 1], [1, 1]]], float) * shape[::-1]
+    return float(np.linalg.norm(cv2.perspectiveTransform(corners, motion) - corners, axis=2).max())

@@ -1,0 +1,180 @@
+"""Choosing a frame for every pixel, coarse to fine. Label k is the k-th frame, and 0 is none."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from grabseg.composite.excerpt import BLOCK, Excerpt
+from grabseg.composite.layers import NONE, PART, Layer, cells_holding
+from grabseg.composite.level import Level, Reduced
+from grabseg.composite.objectives import frame_costs, keep_extremes
+from grabseg.composite.options import MontageOptions
+from grabseg.composite.stack import Stack
+from grabseg.pyramid import Solver, coarse_to_fine, resize_labels
+
+_COARSEST_PIXELS = 12_000
+_BAND_RADIUS = 6
+_OFFER_RADIUS = 1
+"""In blocks: how far from where a frame is in use it may spread at one level."""
+
+_MOST_BAND_PIXELS = 1_000_000
+"""Seams too long for this get a narrower band. Such short, crowded seams have nowhere to go."""
+
+_REGRET = 20.0
+"""A pixel is reconsidered if the objective could gain about as much as a seam costs."""
+
+_MODEL_ENTRIES = 2_000_000
+"""Pixels times frames in one model, which bounds its memory however deep the stack is."""
+
+
+def choose_labels(
+    stack: Stack,
+    keep: str,
+    strokes: np.ndarray,
+    init: np.ndarray | None,
+    options: MontageOptions,
+    solve: Solver,
+) -> np.ndarray:
+    """Labels of the strokes' type. From `init`, seams that need not move stay where they are."""
+    costs = frame_costs(stack, keep, _shrunk_strokes(strokes, stack.halvings))
+    sizes = [Reduced(stack.shape_at(stack.halvings), stack.halvings, stack.reduced, costs)]
+    while np.prod(sizes[-1].shape) > _COARSEST_PIXELS:
+        sizes.append(sizes[-1].halved())
+    search = _Search(stack, strokes, init, options, solve, sizes[-1])
+    for reduced in reversed(sizes[:-1]):
+        search.refine(reduced, reduced.halvings)
+    if stack.halvings:
+        search.refine(sizes[0], 0)
+    if keep in ("brightest", "darkest"):
+        extremes = keep_extremes(stack, search.labels, keep, options.smoothness)
+        return np.where(strokes == search.labels, strokes, extremes)
+    return search.labels
+
+
+class _Search:
+    """The labels so far: found on the whole of the coarsest size, then refined."""
+
+    def __init__(
+        self,
+        stack: Stack,
+        strokes: np.ndarray,
+        init: np.ndarray | None,
+        options: MontageOptions,
+        solve: Solver,
+        coarsest: Reduced,
+    ) -> None:
+        self.stack, self.strokes, self.init = stack, strokes, init
+        self.options, self.solve, self.halvings = options, solve, coarsest.halvings
+        self.labels = np.full(coarsest.shape, stack.reference + 1, strokes.dtype)
+        if init is not None:
+            self.labels = np.maximum(self._init_now(init), 1)
+        self.partial = np.zeros(coarsest.shape, bool)
+        """Pixels that their frame covers only in part: the next size has to look closer."""
+        offered = np.ones_like(self._offered(self.labels))
+        marks = _shrunk_strokes(strokes, self.halvings)
+        self._improve(coarsest.layers, coarsest, marks, ~self.partial, offered)
+
+    def refine(self, objective: Reduced, halvings: int) -> None:
+        """Move to a larger size, and reconsider its seams and whatever else it shows to be wrong."""
+        radius = max(_BAND_RADIUS, 2 ** (self.halvings - halvings))
+        self._enlarge(halvings)
+        marks = _shrunk_strokes(self.strokes, halvings)
+        wishes = marks * (marks != self.labels)
+        if objective.costs and objective.halvings == halvings:
+            favourites, regrets = objective.regrets(self.labels)
+            wishes = np.where(marks > 0, wishes, favourites * (regrets > _REGRET))
+        for _ in range(self.options.iterations or 1):
+            doubt = (_band(self.labels, radius) | _grown(wishes, 2) | self.partial) & (
+                self.labels > 0
+            )
+            offered = self._offered(self.labels) | self._offered(wishes)
+            layers = (
+                objective.layers
+                if objective.halvings == halvings
+                else self._excerpts(doubt, offered)
+            )
+            if not self._improve(layers, objective, marks, doubt, offered):
+                break
+
+    def _enlarge(self, halvings: int) -> None:
+        """Enlarge the labels. Where they still equal the starting ones, those give the detail."""
+        doublings, shape = self.halvings - halvings, self.stack.shape_at(halvings)
+        unchanged = None if self.init is None else self._init_now(self.init) == self.labels
+        self.labels = _enlarged(self.labels, doublings, shape)
+        self.partial = _enlarged(self.partial.view(np.uint8), doublings, shape) > 0
+        self.halvings = halvings
+        if self.init is not None and unchanged is not None:
+            detail = self._init_now(self.init)
+            restored = (_enlarged(unchanged.view(np.uint8), doublings, shape) > 0) & (detail > 0)
+            np.copyto(self.labels, detail, where=restored)
+
+    def _init_now(self, init: np.ndarray) -> np.ndarray:
+        return init[:: 2**self.halvings, :: 2**self.halvings]
+
+    def _offered(self, labels: np.ndarray) -> np.ndarray:
+        blocks = cells_holding(labels, BLOCK, len(self.stack) + 1)[1:]
+        return np.array([_grown(used, _OFFER_RADIUS) for used in blocks])
+
+    def _excerpts(self, doubt: np.ndarray, offered: np.ndarray) -> list[Excerpt]:
+        """One pass over the full-size frames, keeping only what the doubtful pixels need."""
+        doubtful, partial = (cells_holding(mask, BLOCK, 2)[1] > 0 for mask in (doubt, self.partial))
+
+        def excerpt(index: int) -> Excerpt:
+            wanted = _grown(doubtful & (offered[index] | partial), 1)
+            return Excerpt(
+                self.stack.compared(index) if wanted.any() else self.stack.reduced[index], wanted
+            )
+
+        return [part for _, part in self.stack.each("refining seams", excerpt)]
+
+    def _improve(
+        self,
+        layers: Sequence[Layer | Excerpt],
+        objective: Reduced,
+        marks: np.ndarray,
+        doubt: np.ndarray,
+        offered: np.ndarray,
+    ) -> bool:
+        """Solve for the doubtful pixels, and tell whether any of them changed."""
+        level = Level(self.halvings, layers, objective, marks, doubt, offered, self.options)
+        indices = np.maximum(self.labels, 1) - 1
+        indices = coarse_to_fine([level], indices, self.solve, _MODEL_ENTRIES // len(layers))
+        pixels = np.flatnonzero(doubt)
+        chosen, cover = indices.take(pixels), np.empty(len(pixels), np.uint8)
+        for index, layer in enumerate(layers):
+            own = np.flatnonzero(chosen == index)
+            cover[own] = layer.locate(*np.divmod(pixels[own], doubt.shape[1]))[1]
+        before, after = self.labels.take(pixels), (chosen + 1) * (cover != NONE)
+        self.labels.put(pixels, after)
+        self.partial.put(pixels, cover == PART)
+        return not np.array_equal(before, after)
+
+
+def _band(labels: np.ndarray, radius: int) -> np.ndarray:
+    """The pixels near a seam, which the edge of the data is not."""
+    seams = _near_seams(labels, 1)
+    radius = min(radius, _MOST_BAND_PIXELS // max(int(np.count_nonzero(seams)), 1))
+    return _grown(seams, radius - 1) if radius else np.zeros_like(seams)
+
+
+def _near_seams(labels: np.ndarray, radius: int) -> np.ndarray:
+    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+    return cv2.dilate(labels, square) - 1 != cv2.erode(labels - 1, square)  # 0 - 1 wraps around.
+
+
+def _grown(mask: np.ndarray, radius: int) -> np.ndarray:
+    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+    return cv2.dilate((mask > 0).view(np.uint8), square) > 0
+
+
+def _enlarged(labels: np.ndarray, doublings: int, shape: tuple[int, int]) -> np.ndarray:
+    large = resize_labels(labels, (labels.shape[0] << doublings, labels.shape[1] << doublings))
+    return np.ascontiguousarray(large[: shape[0], : shape[1]])
+
+
+def _shrunk_strokes(strokes: np.ndarray, halvings: int) -> np.ndarray:
+    """A reduced pixel is marked if any of its pixels is, so that thin strokes survive."""
+    side = 2**halvings
+    spread = cv2.dilate(strokes, np.ones((side, side), np.uint8), anchor=(0, 0))
+    return np.ascontiguousarray(spread[::side, ::side])

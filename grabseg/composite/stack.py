@@ -1,0 +1,202 @@
+"""A stack made ready for labelling: placed on one canvas, aligned, and even in exposure.
+
+Only reduced copies stay in memory. Work at full size passes over the frames one after another,
+and decodes them again unless all of them fit in a fixed allowance.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from grabseg.box import Box
+from grabseg.composite.align import find_motions, warped
+from grabseg.composite.exposure import Tone, centred, match_exposures
+from grabseg.composite.frames import Frame, in_parallel
+from grabseg.composite.layers import Layer, half_shape
+from grabseg.errors import GrabsegError
+from grabseg.pixels import rgb8, to_depth
+
+Value = TypeVar("Value")
+
+Progress = Callable[[Iterator, str, int], Iterable]
+"""Wraps the steps of one pass over the frames, given the pass's name and its length."""
+
+MAX_FRAMES = 2000
+MAX_CANVAS_PIXELS = 1_000_000_000
+
+_REDUCED_FRAME_PIXELS, _REDUCED_STACK_PIXELS = 2_200_000, 48_000_000
+_KEPT_BYTES = 600_000_000
+
+
+class Stack:
+    """Frames prepared once, to be labelled and rendered any number of times.
+
+    The arguments are those of `grabseg.montage`. Frames are counted from 1 in `reference` and in
+    labels, and from 0 as an index into the lists here.
+    """
+
+    def __init__(
+        self,
+        frames: Iterable[ArrayLike | Frame],
+        *,
+        reference: int = 1,
+        align: bool = True,
+        blend: bool = True,
+        progress: Progress = lambda steps, _name, _count: steps,
+    ) -> None:
+        self.frames = [Frame.of(frame, number) for number, frame in enumerate(frames, 1)]
+        if not 2 <= len(self) <= MAX_FRAMES:
+            raise GrabsegError(f"a montage takes 2 to {MAX_FRAMES} frames, not {len(self)}")
+        self.check_numbers("the reference is", reference)
+        self.reference, self.blend, self._progress = reference - 1, blend, progress
+        self._canvas = _canvas(self.frames, reference)
+        self.shape = canvas_shape(self.frames, reference)
+        self.halvings = _halvings(self.frames)
+        self.motions: list[np.ndarray | None] = [None] * len(self)
+        self.tones = [Tone()] * len(self)
+        self.memo: dict[str, list[np.ndarray]] = {}
+        """The costs of the objective used last, since they do not depend on strokes."""
+        self._kept: dict[int, Layer] = {}
+        self.reduced = self._survey()
+        """Every frame as 8-bit RGB, on the canvas halved `halvings` times."""
+        if align and not self.layered:
+            self._align()
+        elif not _have_offsets(self.frames):
+            self._check_sizes()
+        if blend:
+            self._even_exposure()
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def check_numbers(self, subject: str, *numbers: int) -> None:
+        """Refuse a frame number that the stack does not have."""
+        for number in numbers:
+            if not 1 <= number <= len(self):
+                raise GrabsegError(f"{subject} frame {number}, but frames run 1 to {len(self)}")
+
+    def shape_at(self, halvings: int) -> tuple[int, int]:
+        return reduce(lambda shape, _: half_shape(shape), range(halvings), self.shape)
+
+    def aligned(self, index: int) -> Layer:
+        """A frame on the canvas at full size, in the depth and channels of the result."""
+        layer, motion = self._kept.get(index) or self._read(index)[0], self.motions[index]
+        colour = to_depth(layer.colour, self.dtype)
+        if colour.shape[2] < self.channels:
+            colour = cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB)
+        layer = layer._replace(colour=colour)
+        if motion is None:
+            return layer
+        return warped(layer, motion, self.frames[index].shape, self.shape, 0)
+
+    def compared(self, index: int) -> Layer:
+        """A frame at full size as the costs see it: 8-bit RGB of even exposure."""
+        if not self.halvings:
+            return self.reduced[index]
+        layer = self.aligned(index)
+        return layer._replace(colour=self.tones[index].applied(rgb8(layer.colour)))
+
+    def each(
+        self, name: str, work: Callable[[int], Value], indices: Sequence[int] | None = None
+    ) -> Iterator[tuple[int, Value]]:
+        """One pass over the frames, or over some: each index with the result of its work."""
+        indices = range(len(self)) if indices is None else indices
+        steps = in_parallel(lambda index: (index, work(index)), indices)
+        return iter(self._progress(steps, name, len(indices)))
+
+    def _read(self, index: int) -> tuple[Layer, bool]:
+        """A frame as it is stored, and whether some of it is transparent."""
+        frame = self.frames[index]
+        x, y = frame.offset or (0, 0)
+        layer = Layer.of(frame.read(), x - self._canvas.x, y - self._canvas.y)
+        return layer, layer.cover is not None or layer.colour.shape[:2] != frame.shape
+
+    def _survey(self) -> list[Layer]:
+        """Read every frame for the first time: note its kind, and make its reduced copy."""
+
+        def read(index: int) -> tuple[Layer, bool, Layer]:
+            layer, transparent = self._read(index)
+            small = layer._replace(colour=rgb8(layer.colour))
+            for halvings in range(self.halvings):
+                small = small.halved(self.shape_at(halvings))
+            return layer, transparent, small
+
+        self.dtype, self.channels = np.dtype(np.uint8), 1
+        self.layered = _have_offsets(self.frames)
+        reduced, kept_bytes = [], 0
+        for index, (layer, transparent, small) in self.each("reading", read):
+            self.dtype = np.promote_types(self.dtype, layer.colour.dtype)
+            self.channels = max(self.channels, layer.colour.shape[2])
+            self.layered |= transparent
+            kept_bytes += layer.colour.nbytes + (0 if layer.cover is None else layer.cover.nbytes)
+            self._kept[index] = layer
+            if kept_bytes > _KEPT_BYTES:
+                self._kept.clear()
+            reduced.append(small)
+        return reduced
+
+    def _align(self) -> None:
+        self.motions = find_motions(self.frames, self.reduced, self.halvings, self.reference)
+        self._check_sizes()
+
+        def resample(index: int) -> Layer:
+            layer, motion, size = self.reduced[index], self.motions[index], self.frames[index].shape
+            return (
+                layer if motion is None else warped(layer, motion, size, self.shape, self.halvings)
+            )
+
+        for index, layer in self.each("aligning", resample):
+            self.reduced[index] = layer
+
+    def _check_sizes(self) -> None:
+        for frame, motion in zip(self.frames, self.motions, strict=True):
+            if motion is None and frame.shape != self.shape:
+                raise GrabsegError(
+                    f"{frame.name}: is {frame.shape[1]}x{frame.shape[0]}, but the reference frame "
+                    f"is {self.shape[1]}x{self.shape[0]}; only alignment can match other sizes"
+                )
+
+    def _even_exposure(self) -> None:
+        self.tones = match_exposures(self.reduced, self.shape_at(self.halvings), self.reference)
+        if self.layered and 2 * self.reduced[self.reference].box.area < np.prod(
+            self.shape_at(self.halvings)
+        ):
+            self.tones = centred(self.tones)
+        for index, (layer, tone) in enumerate(zip(self.reduced, self.tones, strict=True)):
+            self.reduced[index] = layer._replace(colour=tone.applied(layer.colour))
+
+
+def canvas_shape(frames: Sequence[Frame], reference: int) -> tuple[int, int]:
+    """The shape of the montage, and of its strokes and labels."""
+    canvas = _canvas(frames, reference)
+    return canvas.height, canvas.width
+
+
+def _canvas(frames: Sequence[Frame], reference: int) -> Box:
+    """The reference frame's box, or the one that just holds layers with offsets."""
+    if not _have_offsets(frames):
+        return Box(0, 0, *frames[reference - 1].shape[::-1])
+    boxes = [Box(*(frame.offset or (0, 0)), *frame.shape[::-1]) for frame in frames]
+    whole = reduce(Box.union, boxes)
+    if whole.area > MAX_CANVAS_PIXELS:
+        raise GrabsegError(
+            f"the layers' offsets span {whole.width}x{whole.height} pixels, "
+            f"past the limit of {MAX_CANVAS_PIXELS // 10**6} megapixels"
+        )
+    return whole
+
+
+def _have_offsets(frames: Sequence[Frame]) -> bool:
+    """Some programs write the position 0, 0 into every TIFF, which makes no layers of them."""
+    return any(any(frame.offset or ()) for frame in frames)
+
+
+def _halvings(frames: Sequence[Frame]) -> int:
+    """How often to halve the frames so that all of them can stay in memory."""
+    areas = [frame.shape[0] * frame.shape[1] for frame in frames]
+    excess = max(max(areas) / _REDUCED_FRAME_PIXELS, sum(areas) / _REDUCED_STACK_PIXELS, 1)
+    return int(np.ceil(np.log2(excess) / 2))

@@ -1,0 +1,176 @@
+"""The motion between two frames, from small patches tracked coarse to fine.
+
+Patches vote, so people who move do not drag the background along, as they would in a fit to
+every pixel.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+_COARSEST_SIDE = 400
+_PATCH = 21
+_GRID_CELLS = 500
+"""One patch per cell, so that votes count area and not the amount of detail."""
+
+_LEAST_CORRELATION = 0.75
+_TOLERANCE = 1.0
+"""How far, in pixels, a patch may lie from where a motion puts it and still support it."""
+
+LEAST_SUPPORT = 10
+"""Fewer patches than this can agree by chance."""
+
+
+class Match(NamedTuple):
+    """A homography from one view's pixels to another's, and the patches that agree with it."""
+
+    motion: np.ndarray
+    support: int
+
+
+class View:
+    """A grey frame prepared for matching."""
+
+    def __init__(self, grey: np.ndarray) -> None:
+        self.greys = [grey]
+        while max(self.greys[-1].shape) > _COARSEST_SIDE and min(self.greys[-1].shape) > 4 * _PATCH:
+            self.greys.append(cv2.pyrDown(self.greys[-1]))
+        self.details = [_detail(level) for level in self.greys]
+
+    @cached_property
+    def patches(self) -> list[np.ndarray]:
+        return [_patch_centres(detail) for detail in self.details]
+
+    @cached_property
+    def keypoints(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """ORB positions, in full-size pixels, and descriptors."""
+        level = max(len(self.greys) - 2, 0)
+        grey = cv2.equalizeHist(_without_stars(self.greys[level]))
+        found, descriptors = cv2.ORB_create(1500).detectAndCompute(grey, None)
+        return np.array([point.pt for point in found], np.float32) * 2**level, descriptors
+
+
+def match(fixed: View, moving: View, guess: np.ndarray) -> Match:
+    """Track from a guess; if under half of the patches agree, also from matched keypoints."""
+    best = _track_levels(fixed, moving, guess)
+    if 2 * best.support < len(fixed.patches[0]):
+        leap = _keypoint_motion(fixed, moving)
+        other = best if leap is None else _track_levels(fixed, moving, leap)
+        if other.support > 2 * best.support:
+            return other
+    return best
+
+
+def rescaled(motion: np.ndarray, factor: float, shift: float = 0.0) -> np.ndarray:
+    """The same motion in coordinates x' = factor * x + shift."""
+    change = np.array([[factor, 0, shift], [0, factor, shift], [0, 0, 1]])
+    return change @ motion @ np.linalg.inv(change)
+
+
+def _without_stars(grey: np.ndarray) -> np.ndarray:
+    """Stars drift together, so they would outvote the landscape and undo their own trails."""
+    return cv2.medianBlur(grey, 3)
+
+
+def _detail(grey: np.ndarray) -> np.ndarray:
+    """Local contrast, which exposure and lighting do not change."""
+    smooth = cv2.GaussianBlur(_without_stars(grey).astype(np.float32), (5, 5), 1.0)
+    detail = smooth - cv2.blur(smooth, (_PATCH, _PATCH))
+    spread = cv2.blur(np.abs(detail), (_PATCH, _PATCH)) + 2  # The floor keeps noise faint.
+    return cv2.addWeighted(detail / spread, 40, detail, 0, 128, dtype=cv2.CV_8U)
+
+
+def _patch_centres(detail: np.ndarray) -> np.ndarray:
+    """The most corner-like point of each cell that has one, as (N, 2) x and y."""
+    margin = _PATCH // 2
+    strength = cv2.cornerMinEigenVal(detail, 9)[margin:-margin, margin:-margin]
+    side = max(round(np.sqrt(strength.size / _GRID_CELLS)), 8)
+    down, across = strength.shape[0] // side, strength.shape[1] // side
+    cells = strength[: down * side, : across * side].reshape(down, side, across, side)
+    cells = cells.swapaxes(1, 2).reshape(down, across, side * side)
+    row, column = np.nonzero(cells.max(axis=2) > 5e-5)  # Slopes of about one level a pixel
+    dy, dx = np.divmod(cells.argmax(axis=2)[row, column], side)
+    return np.stack([column * side + dx, row * side + dy], axis=1).astype(np.float32) + margin
+
+
+def _track_levels(fixed: View, moving: View, guess: np.ndarray) -> Match:
+    found = Match(guess, 0)
+    for level in reversed(range(min(len(fixed.details), len(moving.details)))):
+        motion = rescaled(found.motion, 0.5**level)
+        source, target = _track(
+            fixed.details[level], fixed.patches[level], moving.details[level], motion
+        )
+        better = _fit(source, target)
+        if better.support >= LEAST_SUPPORT:
+            found = Match(rescaled(better.motion, 2**level), better.support)
+        elif found.support:  # Too blurred for this level: the coarser answer stands, but weakly.
+            return found._replace(support=LEAST_SUPPORT)
+    return found
+
+
+def _track(
+    fixed: np.ndarray, centres: np.ndarray, moving: np.ndarray, motion: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The centres of the patches that are found again, in both pictures."""
+    if not len(centres):
+        return centres, centres
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpPerspective(moving, motion, fixed.shape[::-1], flags=flags, borderValue=128)
+    found, tracked, _ = cv2.calcOpticalFlowPyrLK(
+        fixed, warped, centres, None, winSize=(_PATCH, _PATCH), maxLevel=1
+    )
+    likeness = (_unit_patches(fixed, centres) * _unit_patches(warped, found)).sum(axis=1)
+    good = (tracked.ravel() > 0) & (likeness > _LEAST_CORRELATION)
+    return centres[good], _moved(found[good], motion)
+
+
+def _unit_patches(picture: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Every other pixel of each patch, with mean 0 and length 1."""
+    offsets = np.mgrid[0:_PATCH:2, 0:_PATCH:2].reshape(2, -1).T.astype(np.float32) - _PATCH // 2
+    patches = cv2.remap(picture, centres[:, None] + offsets, None, cv2.INTER_LINEAR)
+    centred = patches - patches.mean(axis=1, keepdims=True, dtype=np.float32)
+    return centred / (np.linalg.norm(centred, axis=1, keepdims=True) + 1)
+
+
+def _fit(source: np.ndarray, target: np.ndarray) -> Match:
+    """The simplest of no motion, a similarity and a homography that explains the patches."""
+    still = np.eye(3)
+    if len(source) < LEAST_SUPPORT:
+        return Match(still, 0)
+    similarity, _ = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=_TOLERANCE)
+    homography, _ = cv2.findHomography(source, target, cv2.RANSAC, _TOLERANCE)
+    motions = [still]
+    motions += [] if similarity is None else [np.vstack([similarity, still[2]])]
+    motions += [] if homography is None or len(source) < 4 * LEAST_SUPPORT else [homography]
+    errors = np.array([np.hypot(*(_moved(source, motion) - target).T) for motion in motions])
+    # Errors are capped, so that a patch on something that moved counts the same against all.
+    costs = (errors.clip(max=_TOLERANCE) ** 2).mean(axis=1)
+    agree = errors < _TOLERANCE
+    noise = (errors[costs.argmin()][agree[costs.argmin()]] ** 2).sum() / len(source)
+    choice = int(np.argmax(costs <= costs.min() + noise / 2 + 0.05**2))
+    # A sizeable group that stayed exactly in place is the background, even if it is outnumbered.
+    stayed = np.count_nonzero((errors[0] < _TOLERANCE / 3) & ~agree[choice])
+    if stayed >= max(LEAST_SUPPORT, agree[choice].sum() / 3):
+        choice = 0
+    return Match(motions[choice], int(agree[choice].sum()))
+
+
+def _keypoint_motion(fixed: View, moving: View) -> np.ndarray | None:
+    """A rough homography that needs no starting guess."""
+    (source, ours), (target, theirs) = fixed.keypoints, moving.keypoints
+    if ours is None or theirs is None:
+        return None
+    pairs = cv2.BFMatcher(cv2.NORM_HAMMING, crossCheck=True).match(ours, theirs)
+    if len(pairs) < 2 * LEAST_SUPPORT:
+        return None
+    source, target = source[[p.queryIdx for p in pairs]], target[[p.trainIdx for p in pairs]]
+    tolerance = max(fixed.greys[0].shape) / 200
+    motion, agree = cv2.findHomography(source, target, cv2.USAC_FAST, tolerance)
+    return motion if motion is not None and agree.sum() >= 2 * LEAST_SUPPORT else None
+
+
+def _moved(points: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    projected = points @ motion[:, :2].T + motion[:, 2]
+    return (projected[:, :2] / projected[:, 2:]).astype(np.float32)
