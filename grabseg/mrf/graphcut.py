@@ -30,6 +30,6 @@ def decode(model: Model, *, init: ArrayLike | None = None) -> Decoding:
             "graphcut needs an attractive model, where neighbours prefer to agree; "
             "use junction-tree or tree-reweighted"
         )
-    free_choice = Move(np.zeros(2, np.int32), np.full(2, model.label_count - 1, np.int32))
-    best = make_moves(model, [free_choice], init=init, sweeps=1)
+    free_choice = Move(model.label_count - 1, 0, expands=False)
+    best = make_moves(model, [free_choice], init=model.starting_labels(init), sweeps=1)
     return replace(best, stopped="optimal", lower_bound=best.energy)

@@ -9,35 +9,42 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grabseg.jit import lean_kernel
+from grabseg.jit import inline, lean_kernel
 from grabseg.mrf.graph import Adjacency
-from grabseg.mrf.mincut import min_cut
+from grabseg.mrf.lookahead import first_guess
+from grabseg.mrf.mincut import Network, min_cut
 from grabseg.mrf.model import Model
 from grabseg.mrf.pairwise import PairCosts, cost_at
 from grabseg.mrf.results import Decoding
 
-_CLAMPED, _WAITING = -1, -2
+_SMALL_MODEL = 10_000
+"""Up to this many nodes, the solvers take no short cut and end with no better move left."""
 
-_ROUNDING = 1e-12
+_LARGE_MODEL_REACH = 4
+
+_ROUNDING = 1e-14
 """A gain below this share of the costs involved is rounding error; taking it could cycle."""
+
+_CLAMPED = -1
 
 
 class Move(NamedTuple):
-    """A node labelled l may take `first[l]` or `second[l]`, one of which is l itself."""
+    """Nodes labelled alpha or beta may take either; if alpha `expands`, all others may take it."""
 
-    first: np.ndarray
-    second: np.ndarray
+    alpha: int
+    beta: int
+    expands: bool
 
 
-class _Choice(NamedTuple):
-    """Room for one move's binary model: sum_i bias_i x_i + sum_ij capacity_ij [x_i != x_j]."""
+class _Search(NamedTuple):
+    """A model, its present labels, and the nodes that take part in the move being tried."""
 
-    nodes: np.ndarray  # the model's node behind each x_i
-    index: np.ndarray  # i for each of the model's nodes; negative if it takes no part
-    bias: np.ndarray
-    tails: np.ndarray
-    heads: np.ndarray
-    capacities: np.ndarray
+    unary: np.ndarray
+    ceiling: float  # stands in for an infinite pairwise cost
+    labels: np.ndarray
+    disturbed_at: np.ndarray  # the last turn that changed each node or a neighbour
+    nodes: np.ndarray  # the node behind each x_i of the cut, where x_i = 1 takes alpha
+    index: np.ndarray  # i for each node, or _CLAMPED
 
 
 def make_moves(
@@ -50,36 +57,43 @@ def make_moves(
 ) -> Decoding:
     """Sweep through the moves until none lowers the energy.
 
-    After its first turn, a move is offered only to nodes connected to a change made since its
-    last, which leaves no better move. A `reach` saves time by stopping that many edges away.
+    After its first turn, a move is offered only to nodes within `reach` edges of a change made
+    since. By default that is 4 in a large model. In a small one it is unlimited, which misses
+    nothing: a part that no change is connected to would be cut as it was before.
     """
-    reach = model.node_count if reach is None else reach
+    size = model.node_count
+    if reach is None:
+        reach = size if size <= _SMALL_MODEL else _LARGE_MODEL_REACH
+    ceiling = _stand_in_for_infinity(model)
+    if init is None and not (moves and moves[0].expands and _only_forbids(model.unary)):
+        init = first_guess(model, ceiling)
     labels = model.starting_labels(init)
-    choice, ceiling = _room_for(model), _stand_in_for_infinity(model)
-    disturbed_at, offered_at = np.zeros(model.node_count, np.int32), [-1] * len(moves)
+    disturbed_at, nodes, index = np.zeros((3, size), np.int32)
+    index[:] = _CLAMPED
+    search = _Search(model.unary, ceiling, labels, disturbed_at, nodes, index)
+    room = Network.empty(size, len(model.edges))
+    offered_at = [0] * len(moves)
     history: list[float] = []
-    turn, last_change = 0, 0
-    while len(history) < sweeps and last_change > min(offered_at, default=0):
+    turn = last_change = 0
+    while len(history) < sweeps and last_change >= min(offered_at, default=1):
         for number, move in enumerate(moves):
             turn += 1
-            if last_change > offered_at[number]:
-                disturbed = disturbed_at > offered_at[number]
-                size = _select(model.adjacency, model.unary, move, disturbed, reach, labels, choice)
-                changed = _make_move(model, move, labels, choice, size, ceiling)
-                if len(changed):
+            since, offered_at[number] = offered_at[number], turn
+            count = last_change >= since and _select(search, model.adjacency, move, since, reach)
+            if count:
+                links = _link(search, model.adjacency, model.costs, move, count, room)
+                cut = min_cut(room.part(count, links))
+                if _take_if_better(search, model.adjacency, model.costs, move, cut, turn):
                     last_change = turn
-                    _disturb(model.adjacency, changed, turn, disturbed_at)
-            offered_at[number] = turn
         history.append(model.energy(labels))
-    stopped = "sweep limit" if last_change > min(offered_at, default=0) else "converged"
+    stopped = "sweep limit" if last_change >= min(offered_at, default=1) else "converged"
     energy = history[-1] if history else model.energy(labels)
     return Decoding(labels, energy, tuple(history), stopped)
 
 
-def _room_for(model: Model) -> _Choice:
-    nodes, index = np.empty((2, model.node_count), np.int32)
-    tails, heads = np.empty((2, len(model.edges)), np.uint32)
-    return _Choice(nodes, index, np.empty(len(nodes)), tails, heads, np.empty(len(tails)))
+def _only_forbids(unary: np.ndarray) -> bool:
+    """Then the first allowed labels make few, whole regions, from which expansions do better."""
+    return bool(np.all((unary == 0) | (unary == np.inf)))
 
 
 def _stand_in_for_infinity(model: Model) -> float:
@@ -91,140 +105,130 @@ def _stand_in_for_infinity(model: Model) -> float:
     return 1 + 2 * (unary.max(axis=1).sum() + (model.costs.weights * pairwise.max((1, 2))).sum())
 
 
-def _make_move(
-    model: Model, move: Move, labels: np.ndarray, choice: _Choice, size: int, ceiling: float
-) -> np.ndarray:
-    """Take the best outcome of one move if it lowers the energy, and return the changed nodes."""
-    links = _link(model.adjacency, model.costs, ceiling, move, labels, choice, size)
-    nodes, bias = choice.nodes[:size], choice.bias[:size]
-    tails, heads, capacities = choice.tails[:links], choice.heads[:links], choice.capacities[:links]
-    current = labels.take(nodes)
-    before, after = move.second.take(current) == current, min_cut(bias, tails, heads, capacities)
-    flipped = np.flatnonzero(before != after)
-    if not len(flipped) or not _is_better(bias, tails, heads, capacities, before, after):
-        return nodes[:0]
-    old = current[flipped]
-    labels[nodes[flipped]] = np.where(after[flipped], move.second[old], move.first[old])
-    return nodes[flipped]
+@inline
+def _other_than_alpha(move: Move, label: int) -> int:
+    """What a node with this label has if it does not take alpha."""
+    return move.beta if label == move.alpha else label
+
+
+@inline
+def _is_offered(move: Move, label: int) -> bool:
+    other = _other_than_alpha(move, label)
+    return (other != move.alpha) & (move.expands | (other == move.beta))
+
+
+@inline
+def _is_allowed(search: _Search, move: Move, node: int) -> bool:
+    other = _other_than_alpha(move, search.labels[node])
+    return search.unary[node, move.alpha] + search.unary[node, other] < np.inf
 
 
 @lean_kernel
-def _select(
-    adjacency: Adjacency,
-    unary: np.ndarray,
-    move: Move,
-    disturbed: np.ndarray,
-    reach: int,
-    labels: np.ndarray,
-    choice: _Choice,
-) -> int:
-    """Number the nodes with a real choice that a disturbed one reaches through others like it."""
-    index, queue = choice.index, choice.nodes
-    start = end = waiting = 0
-    for node in range(len(labels)):
-        index[node] = _CLAMPED
-        first, second = move.first[labels[node]], move.second[labels[node]]
-        if first != second and unary[node, first] + unary[node, second] < np.inf:
-            if disturbed[node]:
-                index[node], queue[end] = 0, node
-                end += 1
-            else:
-                index[node] = _WAITING
-                waiting += 1
-    while start < end and waiting and index[queue[start]] < reach:  # Breadth first; index is depth.
-        node = queue[start]
-        start += 1
-        for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
-            neighbour = adjacency.neighbours[slot]
-            if index[neighbour] == _WAITING:
-                index[neighbour], queue[end] = index[node] + 1, neighbour
-                end, waiting = end + 1, waiting - 1
-    size = 0
-    for node in range(len(labels) if end else 0):
-        if index[node] >= 0:
-            first, second = move.first[labels[node]], move.second[labels[node]]
-            choice.nodes[size], index[node] = node, size
-            choice.bias[size] = unary[node, second] - unary[node, first]
-            size += 1
-    return size
+def _select(search: _Search, adjacency: Adjacency, move: Move, since: int, reach: int) -> int:
+    """List the nodes with a real choice that a disturbed one reaches through others like it."""
+    _, _, labels, disturbed_at, nodes, index = search
+    disturbed = count = 0
+    for node in range(len(labels)):  # This runs for every move, and is fastest without a branch.
+        nodes[disturbed] = node
+        disturbed += (disturbed_at[node] >= since) & _is_offered(move, labels[node])
+    for i in range(disturbed):
+        node = nodes[i]
+        if _is_allowed(search, move, node):
+            nodes[count], index[node] = node, count
+            count += 1
+    start = depth = 0
+    while since and start < count and depth < reach:  # Breadth first; a first turn has all nodes.
+        layer, start, depth = range(start, count), count, depth + 1
+        for i in layer:
+            for slot in range(adjacency.starts[nodes[i]], adjacency.starts[nodes[i] + 1]):
+                node = adjacency.neighbours[slot]
+                is_new = index[node] == _CLAMPED and _is_offered(move, labels[node])
+                if is_new and _is_allowed(search, move, node):
+                    nodes[count], index[node] = node, count
+                    count += 1
+    return count
 
 
 @lean_kernel
 def _link(
-    adjacency: Adjacency,
-    costs: PairCosts,
-    ceiling: float,
-    move: Move,
-    labels: np.ndarray,
-    choice: _Choice,
-    size: int,
+    search: _Search, adjacency: Adjacency, costs: PairCosts, move: Move, count: int, room: Network
 ) -> int:
-    """Add the pairwise costs of the chosen nodes to the binary model; return its edge count."""
-    links = 0
-    for i in range(size):
-        p = choice.nodes[i]
-        p0, p1 = move.first[labels[p]], move.second[labels[p]]
+    """Write the listed nodes' costs as a network, and return its edge count."""
+    unary, ceiling, labels, _, nodes, index = search
+    alpha, bias, links = move.alpha, room.bias, 0
+    for i in range(count):
+        p = nodes[i]
+        bias[i] = unary[p, alpha] - unary[p, _other_than_alpha(move, labels[p])]
+    for i in range(count):
+        p = nodes[i]
+        p0 = _other_than_alpha(move, labels[p])
         for slot in range(adjacency.starts[p], adjacency.starts[p + 1]):
-            q, edge = adjacency.neighbours[slot], adjacency.edges[slot]
-            j = choice.index[q]
+            q = adjacency.neighbours[slot]
+            j = index[q]
             if 0 <= j < i:
                 continue
-            q0 = labels[q] if j < 0 else move.first[labels[q]]
+            edge = adjacency.edges[slot]
+            q0 = labels[q] if j == _CLAMPED else _other_than_alpha(move, labels[q])
             e00 = min(cost_at(costs, edge, p, p0, q0), ceiling)
-            e10 = min(cost_at(costs, edge, p, p1, q0), ceiling)
-            if j < 0:
-                choice.bias[i] += e10 - e00
+            e10 = min(cost_at(costs, edge, p, alpha, q0), ceiling)
+            if j == _CLAMPED:
+                bias[i] += e10 - e00
                 continue
-            q1 = move.second[labels[q]]
-            e01 = min(cost_at(costs, edge, p, p0, q1), ceiling)
-            e11 = min(cost_at(costs, edge, p, p1, q1), ceiling)
+            same_seam = costs.features.shape[2] and p0 == q0
+            e01 = e10 if same_seam else min(cost_at(costs, edge, p, p0, alpha), ceiling)
+            e11 = min(cost_at(costs, edge, p, alpha, alpha), ceiling)
             # A cut needs e01 + e10 >= e00 + e11. Overcharging outcomes other than the present one
-            # restores that, and gives a bound that is tight now: the move cannot raise the energy.
+            # restores that, and gives a bound that is tight now (Rother et al. 2005).
             deficit = e00 + e11 - e01 - e10
             if deficit > 0:
-                if e01 == ceiling or (e10 < ceiling and labels[p] == p1 and labels[q] == q0):
+                if e01 == ceiling or (e10 < ceiling and labels[p] == alpha != labels[q]):
                     e01 += deficit
-                elif e10 == ceiling or (labels[p] == p0 and labels[q] == q1):
+                elif e10 == ceiling or labels[p] != alpha == labels[q]:
                     e10 += deficit
                 else:
                     e01, e10 = e01 + deficit / 2, e10 + deficit / 2
-            choice.bias[i] += (e10 + e11 - e00 - e01) / 2
-            choice.bias[j] += (e01 + e11 - e00 - e10) / 2
-            if deficit < 0:
-                choice.tails[links], choice.heads[links] = i, j
-                choice.capacities[links] = -deficit / 2
+            # The ends share e11 - e00 as evenly as leaves both capacities non-negative.
+            least, most = e11 - e01, e10 - e00
+            share = min(max((e11 - e00) / 2, least), most)
+            bias[i] += share
+            bias[j] += e11 - e00 - share
+            if least < most:
+                room.tails[links], room.heads[links] = i, j
+                room.forward[links], room.backward[links] = share - least, most - share
                 links += 1
     return links
 
 
 @lean_kernel
-def _is_better(
-    bias: np.ndarray,
-    tails: np.ndarray,
-    heads: np.ndarray,
-    capacities: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
+def _take_if_better(
+    search: _Search, adjacency: Adjacency, costs: PairCosts, move: Move, cut: np.ndarray, turn: int
 ) -> bool:
+    """Relabel the listed nodes as the cut says if that lowers the energy, and clear the list."""
+    unary, ceiling, labels, disturbed_at, nodes, index = search
+    count = 0
+    for i in range(len(cut)):  # Keep only the nodes that change, with the new label as index.
+        p = nodes[count] = nodes[i]
+        label = move.alpha if cut[i] else _other_than_alpha(move, labels[p])
+        index[p] = _CLAMPED if label == labels[p] else label
+        count += label != labels[p]
     gain = involved = 0.0
-    for i in range(len(bias)):
-        if before[i] != after[i]:
-            gain += bias[i] if before[i] else -bias[i]
-            involved += abs(bias[i])
-    for link in range(len(capacities)):
-        was_cut = before[tails[link]] != before[heads[link]]
-        if was_cut != (after[tails[link]] != after[heads[link]]):
-            gain += capacities[link] if was_cut else -capacities[link]
-            involved += capacities[link]
-    return gain > _ROUNDING * involved
-
-
-@lean_kernel
-def _disturb(
-    adjacency: Adjacency, changed: np.ndarray, turn: int, disturbed_at: np.ndarray
-) -> None:
-    """Stamp the turn on the changed nodes and their neighbours."""
-    for node in changed:
-        disturbed_at[node] = turn
-        for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
-            disturbed_at[adjacency.neighbours[slot]] = turn
+    for i in range(count):
+        p = nodes[i]
+        saving = unary[p, labels[p]] - unary[p, index[p]]
+        gain, involved = gain + saving, involved + abs(saving)
+        for slot in range(adjacency.starts[p], adjacency.starts[p + 1]):
+            q, edge = adjacency.neighbours[slot], adjacency.edges[slot]
+            if index[q] == _CLAMPED or q > p:
+                new = labels[q] if index[q] == _CLAMPED else index[q]
+                saving = min(cost_at(costs, edge, p, labels[p], labels[q]), ceiling)
+                saving -= min(cost_at(costs, edge, p, index[p], new), ceiling)
+                gain, involved = gain + saving, involved + abs(saving)
+    is_better = gain > _ROUNDING * involved
+    for i in range(count):
+        p = nodes[i]
+        if is_better:
+            labels[p], disturbed_at[p] = index[p], turn
+            for slot in range(adjacency.starts[p], adjacency.starts[p + 1]):
+                disturbed_at[adjacency.neighbours[slot]] = turn
+        index[p] = _CLAMPED
+    return is_better

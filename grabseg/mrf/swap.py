@@ -2,7 +2,6 @@
 
 from itertools import combinations
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from grabseg.mrf.model import Model
@@ -14,9 +13,6 @@ def decode(
     model: Model, *, init: ArrayLike | None = None, sweeps: int = 100, reach: int | None = None
 ) -> Decoding:
     """Swap each pair of labels in turn. Each move is the best possible for a semi-metric."""
-    keep = np.arange(model.label_count, dtype=np.int32)
-    moves = [
-        Move(np.where(keep == beta, alpha, keep), np.where(keep == alpha, beta, keep))
-        for alpha, beta in combinations(keep, 2)
-    ]
+    pairs = combinations(range(model.label_count), 2)
+    moves = [Move(alpha, beta, expands=False) for alpha, beta in pairs]
     return make_moves(model, moves, init=init, sweeps=sweeps, reach=reach)
