@@ -38,12 +38,20 @@ def encode_picture(
     if pixels.dtype.kind == "f":
         pixels = to_depth(pixels, np.uint16)
     metadata = (metadata or Metadata()).keeping(camera=camera, location=location)
-    image = _described(pixels, metadata)
+    image = _described(_in_profile_space(pixels, metadata), metadata)
     if kind == "PNG":
         return _png(image, metadata.exif())
     if kind == "TIFF":
         return _tiff(image, metadata)
     return _lossy(image, kind, metadata)
+
+
+def _in_profile_space(pixels: np.ndarray, metadata: Metadata) -> np.ndarray:
+    """A grey photo's result as grey again if it still is, so that its profile goes on applying."""
+    colour = split_alpha(pixels)[0]
+    if metadata.profile_space != b"GRAY" or np.any(colour != colour[..., :1]):
+        return pixels
+    return pixels[..., colour.shape[2] - 1 :]
 
 
 def _described(pixels: np.ndarray, metadata: Metadata) -> pyvips.Image:
@@ -57,8 +65,7 @@ def _described(pixels: np.ndarray, metadata: Metadata) -> pyvips.Image:
         xres=metadata.dpi[0] / 25.4,
         yres=metadata.dpi[1] / 25.4,
     )
-    # A grey photo on a coloured backdrop has outgrown its profile.
-    if metadata.icc and metadata.icc[16:20] == (b"GRAY" if grey else b"RGB "):
+    if metadata.profile_space == (b"GRAY" if grey else b"RGB "):
         image.set_type(pyvips.GValue.blob_type, "icc-profile-data", metadata.icc)
     return image
 

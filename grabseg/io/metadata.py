@@ -47,6 +47,11 @@ class Metadata:
     camera: dict[int, Any] = field(default_factory=dict)
     location: dict[int, Any] = field(default_factory=dict)
 
+    @property
+    def profile_space(self) -> bytes | None:
+        """The kind of pixels that the profile describes, such as b"RGB " or b"GRAY"."""
+        return self.icc[16:20] if self.icc else None
+
     def keeping(self, *, camera: bool, location: bool) -> "Metadata":
         """This metadata without the parts that were not asked for."""
         return replace(

@@ -1,0 +1,160 @@
+"""From a photo and its labels to a cut-out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import ImageColor
+
+from grabseg.box import Box
+from grabseg.errors import GrabsegError
+from grabseg.pixels import rgb8, split_alpha, to_depth, white
+from grabseg.segment.edges import SoftPixels, antialiased, edge_radius
+from grabseg.segment.foreground import soft_pixels
+from grabseg.segment.matting import matte, trimap_around
+from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE, tidied
+
+
+@dataclass(frozen=True)
+class Finish:
+    """How labels become a cut-out; `grabseg.cut` describes each field."""
+
+    matte: bool = False
+    background: str | Sequence[int] | None = None
+    crop: bool = False
+    grow: int = 0
+    fill_holes: bool = False
+    largest: bool = False
+
+    def __post_init__(self) -> None:
+        if self.background is not None:
+            _rgb(self.background)
+
+    @property
+    def tidies(self) -> bool:
+        return bool(self.grow or self.fill_holes or self.largest)
+
+
+def tidy(labels: np.ndarray, finish: Finish, scribbles: np.ndarray | None = None) -> np.ndarray:
+    """The objects' labels with the largest piece kept, holes filled, and grown, as asked."""
+    if not finish.tidies:
+        return labels
+    return tidied(
+        labels, scribbles, largest=finish.largest, fill_holes=finish.fill_holes, grow=finish.grow
+    )
+
+
+def cutout(
+    pixels: np.ndarray,
+    mask: np.ndarray,
+    finish: Finish,
+    boxes: Sequence[Box] = (),
+    scribbles: np.ndarray | None = None,
+) -> np.ndarray:
+    """The pixels under a boolean mask, with soft edges: RGBA, or RGB on a background.
+
+    Soft edges do not spread out of the boxes, nor against the strokes.
+    """
+    if finish.matte:
+        trimap = pinned(trimap_around(mask), boxes, scribbles, mask)
+        return matted_cutout(pixels, matte(rgb8(pixels), trimap), finish)
+    radius = edge_radius(mask.shape)
+    window = _window(mask, 2 * radius + 2)
+    inside = np.ascontiguousarray(mask[window.slices])
+    # A grown or shrunk outline has left the real edge, and colour would pull it back.
+    soft = antialiased(rgb8(pixels[window.slices]), inside, radius, by_colour=not finish.grow)
+    rows, columns = soft.rows + window.y, soft.columns + window.x
+    free = mask[rows, columns] | _in_boxes(rows, columns, boxes)
+    if scribbles is not None:
+        free &= scribbles[rows, columns] == 0
+    if (alpha := split_alpha(pixels[window.slices])[1]) is not None:
+        # An edge that is transparent already has no backdrop to take out.
+        clear = cv2.dilate((alpha == 0).view(np.uint8), None, iterations=radius)
+        free &= clear[soft.rows, soft.columns] == 0
+    return _rendered(pixels, window, inside, [soft.where(free)], finish)
+
+
+def matted_cutout(pixels: np.ndarray, alpha: np.ndarray, finish: Finish) -> np.ndarray:
+    """The cut-out for an 8-bit alpha matte, with the backdrop's colour taken out of it."""
+    window = _window(alpha, 32)
+    alpha = np.ascontiguousarray(alpha[window.slices])
+    soft = soft_pixels(rgb8(pixels[window.slices]), alpha)
+    return _rendered(pixels, window, alpha == 255, soft, finish)
+
+
+def pinned(
+    trimap: np.ndarray,
+    boxes: Sequence[Box],
+    scribbles: np.ndarray | None,
+    mask: np.ndarray | None = None,
+) -> np.ndarray:
+    """The trimap with strokes made certain, and background outside the boxes and the mask."""
+    if boxes:
+        allowed = np.zeros(trimap.shape, bool) if mask is None else mask.copy()
+        for box in boxes:
+            allowed[box.slices] = True
+        trimap *= allowed
+    if scribbles is not None:
+        trimap[scribbles == OBJECT_STROKE], trimap[scribbles == BACKGROUND_STROKE] = 255, 0
+    return trimap
+
+
+def _window(mask: np.ndarray, margin: int) -> Box:
+    return (Box.around(mask) or Box(0, 0, 1, 1)).grown(margin, margin, mask.shape)
+
+
+def _in_boxes(rows: np.ndarray, columns: np.ndarray, boxes: Sequence[Box]) -> np.ndarray:
+    inside = np.full(len(rows), not boxes)
+    for x, y, width, height in boxes:
+        inside |= (x <= columns) & (columns < x + width) & (y <= rows) & (rows < y + height)
+    return inside
+
+
+def _rendered(
+    pixels: np.ndarray, window: Box, solid: np.ndarray, edges: Iterable[SoftPixels], finish: Finish
+) -> np.ndarray:
+    """Solid and soft pixels of a window on an empty canvas, where nothing hidden survives."""
+    source, shown = _rgba(pixels[window.slices]), solid.copy()
+    for soft in edges:
+        edge = to_depth(source[soft.rows, soft.columns], np.float32)
+        edge[:, :3] = (edge[:, :3] + soft.correction).clip(0, 1)
+        edge[:, 3] *= soft.alpha
+        source[soft.rows, soft.columns] = to_depth(edge, pixels.dtype)
+        shown[soft.rows, soft.columns] = True
+    shown &= source[..., 3] > 0
+    canvas = np.zeros((*pixels.shape[:2], 4), pixels.dtype)
+    cv2.copyTo(source, shown.view(np.uint8), canvas[window.slices])
+    if finish.crop and (box := Box.around(shown)):
+        canvas = canvas[window.slices][box.slices].copy()
+    return canvas if finish.background is None else _flattened(canvas, _rgb(finish.background))
+
+
+def _rgba(pixels: np.ndarray) -> np.ndarray:
+    """A copy with four channels."""
+    if pixels.shape[2] in (2, 4):
+        return pixels.take([0, 0, 0, 1], axis=2) if pixels.shape[2] == 2 else pixels.copy()
+    return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.shape[2] == 1 else cv2.COLOR_RGB2RGBA)
+
+
+def _flattened(canvas: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    height, width = canvas.shape[:2]
+    alpha = canvas[..., 3]
+    flat = np.tile(to_depth(colour, canvas.dtype), (width, 1))[None].repeat(height, axis=0)
+    opaque = alpha >= white(alpha.dtype)
+    cv2.copyTo(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), opaque.view(np.uint8), flat)
+    partial = np.nonzero((alpha > 0) & ~opaque)
+    over, under = to_depth(canvas[partial], np.float32), to_depth(colour, np.float32)
+    flat[partial] = to_depth(under + over[:, 3:] * (over[:, :3] - under), canvas.dtype)
+    return flat
+
+
+def _rgb(colour: str | Sequence[int]) -> np.ndarray:
+    text = colour if isinstance(colour, str) else ",".join(map(str, colour))
+    try:
+        values = ImageColor.getrgb(f"rgb({text})" if text[:1].isdigit() else text)
+    except ValueError:
+        values = None
+    if values is None or len(values) > 3 or max(values) > 255:
+        raise GrabsegError(f"{colour!r} is not a colour; use a name, #rrggbb or R,G,B in 0-255")
+    return np.array(values, np.uint8)

@@ -1,0 +1,108 @@
+"""Soft alpha for hair and fur, from a trimap.
+
+Closed-form matting follows fine detail, but carries information only a short way. So a guess from
+sampled colours is made and smoothed at a small size, and each finer level only repairs the detail.
+"""
+
+import cv2
+import numpy as np
+
+from grabseg.box import Box
+from grabseg.pixels import to_depth
+from grabseg.segment.alpha_sampling import sampled_alpha
+from grabseg.segment.alpha_smoothing import smoothed_alpha
+from grabseg.segment.tidy import depth
+
+UNKNOWN = 128
+
+_COARSE_UNKNOWNS, _COARSE_AREA = 50_000, 500_000  # Colours are sampled at no more than this size.
+_TILE, _TILE_MARGIN = 1024, 24  # Finer levels are solved in tiles, which bounds the memory.
+_GUESS_WEIGHT = 0.01  # Weak: the guess decides only where colour edges do not.
+_STEPS = 20
+# Most pixels are pure, but a quadratic energy leaves a haze around 0 and 1. So at full size the
+# contrast is stretched after each round of smoothing; the second round undoes it at real edges.
+_STRETCHES = (1.25, 1.05)
+_BAND = 0.02  # Half the width of the unknown band around a cut, as a share of the object's size.
+
+
+def matte(image: np.ndarray, trimap: np.ndarray) -> np.ndarray:
+    """8-bit alpha for an 8-bit RGB image. The trimap is 0, 255, or anything between for unknown."""
+    alpha = np.zeros_like(trimap)
+    if box := Box.around(trimap):
+        window = box.grown(8, 8, trimap.shape).slices
+        alpha[window] = _solved(image[window], trimap[window], _STRETCHES)
+    return alpha
+
+
+def trimap_around(mask: np.ndarray) -> np.ndarray:
+    """A trimap whose unknown band follows the mask's boundary."""
+    trimap = np.zeros(mask.shape, np.uint8)
+    if box := Box.around(mask):
+        band = max(3, _BAND * np.count_nonzero(mask) ** 0.5)
+        window = box.grown(band + 2, band + 2, mask.shape).slices
+        trimap[window] = np.uint8(UNKNOWN) * ~_core(~mask[window], band)
+        trimap[window][_core(mask[window], band)] = 255
+    return trimap
+
+
+def _core(mask: np.ndarray, band: float) -> np.ndarray:
+    """What is deeper in the mask than the band, and the middle of parts that the band would eat."""
+    deep = depth(mask)
+    ridge = deep >= np.maximum(cv2.dilate(deep, None, iterations=2), min(2, deep.max()))
+    return mask & (ridge | (deep > band))
+
+
+def _unknown(trimap: np.ndarray) -> np.ndarray:
+    return (trimap > 0) & (trimap < 255)
+
+
+def _has_both_sides(trimap: np.ndarray) -> bool:
+    return trimap.min() == 0 and trimap.max() == 255
+
+
+def _solved(image: np.ndarray, trimap: np.ndarray, stretches: tuple[float, ...]) -> np.ndarray:
+    """Alpha at this size, refined from half this size."""
+    small_trimap = trimap[::2, ::2].copy()
+    # Every other row and column could miss a thin stroke, so one pixel of each side is kept.
+    for y, x in zip(
+        *np.unravel_index([trimap.argmin(), trimap.argmax()], trimap.shape), strict=True
+    ):
+        small_trimap[y // 2, x // 2] = trimap[y, x]
+    small = cv2.resize(image, small_trimap.shape[::-1], interpolation=cv2.INTER_AREA)
+    if (
+        np.count_nonzero(_unknown(small_trimap)) > _COARSE_UNKNOWNS
+        or small_trimap.size > _COARSE_AREA
+    ):
+        coarse = _solved(small, small_trimap, stretches=(1.0,))
+    else:
+        coarse = _from_samples(small, small_trimap)
+    unknown = _unknown(trimap)
+    guess = trimap.copy()
+    np.copyto(guess, cv2.resize(coarse, trimap.shape[::-1]), where=unknown)
+    alpha = guess.copy()
+    for tile in _tiles(unknown):
+        window = tile.grown(_TILE_MARGIN, _TILE_MARGIN, unknown.shape)
+        at = window.slices
+        start = to_depth(guess[at], np.float32)
+        solved = smoothed_alpha(image[at], unknown[at], start, 0.0, _STEPS, stretches)
+        alpha[tile.slices] = to_depth(solved[tile.relative_to(window).slices], np.uint8)
+    return alpha
+
+
+def _from_samples(image: np.ndarray, trimap: np.ndarray) -> np.ndarray:
+    if not _has_both_sides(trimap):
+        return trimap
+    unknown = _unknown(trimap)
+    guess, confidence = sampled_alpha(image, trimap, unknown)
+    weight = _GUESS_WEIGHT * confidence[unknown]
+    return to_depth(smoothed_alpha(image, unknown, guess, weight, 2 * _STEPS), np.uint8)
+
+
+def _tiles(unknown: np.ndarray) -> list[Box]:
+    """The box around the unknown pixels of each square of a grid."""
+    return [
+        box._replace(x=x + box.x, y=y + box.y)
+        for y in range(0, unknown.shape[0], _TILE)
+        for x in range(0, unknown.shape[1], _TILE)
+        if (box := Box.around(unknown[y : y + _TILE, x : x + _TILE]))
+    ]
