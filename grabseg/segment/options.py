@@ -15,7 +15,7 @@ class CutOptions:
     solver: str = "auto"
     smoothness: float = 1.0
     iterations: int | None = None
-    components: int = 5
+    components: int = 10
     superpixels: int | None = None
     model: str = SAM_MODEL
     seed: int = 0
