@@ -45,10 +45,13 @@ def spans(graph: PixelGraph) -> np.ndarray:
 class Sketch:
     """The pixels, hints and pairwise costs of a window; by default the box and its surroundings."""
 
-    def __init__(self, subject: Subject, options: CutOptions, window: Box | None = None) -> None:
+    def __init__(
+        self, subject: Subject, options: CutOptions, window: Box | None = None, detail: float = 1
+    ) -> None:
+        """`detail` multiplies the usual number of pixels."""
         self.subject, self.options = subject, options
         self.window = window or _surroundings(subject)
-        self.shape = _shape(subject.box, self.window, options.superpixels)
+        self.shape = _shape(subject.box, self.window, detail, options.superpixels)
         double = colour.resized(
             subject.rgb[self.window.slices], (2 * self.shape[0], 2 * self.shape[1])
         )
@@ -155,9 +158,11 @@ def _surroundings(subject: Subject) -> Box:
     return subject.box.grown(margin, margin, subject.rgb.shape)
 
 
-def _shape(box: Box | None, window: Box, superpixel_count: int | None) -> tuple[int, int]:
+def _shape(
+    box: Box | None, window: Box, detail: float, superpixel_count: int | None
+) -> tuple[int, int]:
     # The second bound on a box's sketch binds only when the box is very long and thin.
     pixels = min(_BOX_PIXELS * window.area / box.area, 2 * _PHOTO_PIXELS) if box else _PHOTO_PIXELS
-    pixels = max(pixels, _PIXELS_PER_SUPERPIXEL * (superpixel_count or 0))
+    pixels = max(pixels * detail, _PIXELS_PER_SUPERPIXEL * (superpixel_count or 0))
     scale = min(np.sqrt(pixels / window.area), _MOST_ENLARGEMENT)
     return max(round(window.height * scale), 2), max(round(window.width * scale), 2)
