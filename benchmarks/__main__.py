@@ -5,7 +5,18 @@ from pathlib import Path
 
 import click
 
-SUITES = ("cut", "matte", "montage", "solvers", "batch", "sam", "editor", "startup")
+SUITES = (
+    "cut",
+    "matte",
+    "montage",
+    "solvers",
+    "moves",
+    "batch",
+    "scaling",
+    "sam",
+    "editor",
+    "startup",
+)
 
 
 @click.command()
