@@ -70,7 +70,7 @@ class Blender:
         unknown = np.full(used.shape, -1, np.int32)
         unknown[used] = np.arange(count)
         row, column = (
-            np.rint(at[:, 1:2] / spacing).astype(int) for at in (self.rows, self.columns)
+            np.rint(at[:, 2:3] / spacing).astype(int) for at in (self.rows, self.columns)
         )
         seams = _differencing(unknown[self.sides, row, column], count)
         slopes = _differencing(_grid_pairs(unknown), count)

@@ -14,12 +14,11 @@ from grabseg.composite.stack import Stack
 from grabseg.pyramid import Solver, coarse_to_fine, resize_labels
 
 _COARSEST_PIXELS = 12_000
-_BAND_RADIUS = 6
-_OFFER_RADIUS = 1
-"""In blocks: how far from where a frame is in use it may spread at one level."""
+_BAND_RADIUS = 24
+"""Many routes cost about the same, and only the finer size can tell which one is best."""
 
-_MOST_BAND_PIXELS = 1_000_000
-"""Seams too long for this get a narrower band. Such short, crowded seams have nowhere to go."""
+_WIDE_BAND_PIXELS, _MOST_BAND_PIXELS = 200_000, 1_000_000
+"""Long seams get a band that is just wide enough to smooth them, and crowded ones get none."""
 
 _REGRET = 20.0
 """A pixel is reconsidered if the objective could gain about as much as a seam costs."""
@@ -71,13 +70,13 @@ class _Search:
             self.labels = np.maximum(self._init_now(init), 1)
         self.partial = np.zeros(coarsest.shape, bool)
         """Pixels that their frame covers only in part: the next size has to look closer."""
-        offered = np.ones_like(self._offered(self.labels))
+        offered = np.ones_like(self._offered(self.labels, 0))
         marks = _shrunk_strokes(strokes, self.halvings)
         self._improve(coarsest.layers, coarsest, marks, ~self.partial, offered)
 
     def refine(self, objective: Reduced, halvings: int) -> None:
         """Move to a larger size, and reconsider its seams and whatever else it shows to be wrong."""
-        radius = max(_BAND_RADIUS, 2 ** (self.halvings - halvings))
+        step = 2 ** (self.halvings - halvings)
         self._enlarge(halvings)
         marks = _shrunk_strokes(self.strokes, halvings)
         wishes = marks * (marks != self.labels)
@@ -85,10 +84,11 @@ class _Search:
             favourites, regrets = objective.regrets(self.labels)
             wishes = np.where(marks > 0, wishes, favourites * (regrets > _REGRET))
         for _ in range(self.options.iterations or 1):
-            doubt = (_band(self.labels, radius) | _grown(wishes, 2) | self.partial) & (
-                self.labels > 0
-            )
-            offered = self._offered(self.labels) | self._offered(wishes)
+            seams = _seams(self.labels)
+            radius = _band_radius(int(np.count_nonzero(seams)), step)
+            band = _grown(seams, radius - 1) if radius else False
+            doubt = (band | _grown(wishes, 2) | self.partial) & (self.labels > 0)
+            offered = self._offered(self.labels, radius) | self._offered(wishes, 2)
             layers = (
                 objective.layers
                 if objective.halvings == halvings
@@ -112,9 +112,10 @@ class _Search:
     def _init_now(self, init: np.ndarray) -> np.ndarray:
         return init[:: 2**self.halvings, :: 2**self.halvings]
 
-    def _offered(self, labels: np.ndarray) -> np.ndarray:
+    def _offered(self, labels: np.ndarray, radius: int) -> np.ndarray:
+        """For each frame, the blocks within `radius` pixels of its label."""
         blocks = cells_holding(labels, BLOCK, len(self.stack) + 1)[1:]
-        return np.array([_grown(used, _OFFER_RADIUS) for used in blocks])
+        return np.array([_grown(used, -(-radius // BLOCK)) for used in blocks])
 
     def _excerpts(self, doubt: np.ndarray, offered: np.ndarray) -> list[Excerpt]:
         """One pass over the full-size frames, keeping only what the doubtful pixels need."""
@@ -151,16 +152,16 @@ class _Search:
         return not np.array_equal(before, after)
 
 
-def _band(labels: np.ndarray, radius: int) -> np.ndarray:
-    """The pixels near a seam, which the edge of the data is not."""
-    seams = _near_seams(labels, 1)
-    radius = min(radius, _MOST_BAND_PIXELS // max(int(np.count_nonzero(seams)), 1))
-    return _grown(seams, radius - 1) if radius else np.zeros_like(seams)
-
-
-def _near_seams(labels: np.ndarray, radius: int) -> np.ndarray:
-    square = np.ones((2 * radius + 1,) * 2, np.uint8)
+def _seams(labels: np.ndarray) -> np.ndarray:
+    """The pixels on either side of a seam, which the edge of the data is not."""
+    square = np.ones((3, 3), np.uint8)
     return cv2.dilate(labels, square) - 1 != cv2.erode(labels - 1, square)  # 0 - 1 wraps around.
+
+
+def _band_radius(seam_pixels: int, step: int) -> int:
+    """How far seams may move after the labels have been enlarged `step` times."""
+    wide = min(_BAND_RADIUS, _WIDE_BAND_PIXELS // (seam_pixels + 1))
+    return max(wide, min(step, _MOST_BAND_PIXELS // (seam_pixels + 1)))
 
 
 def _grown(mask: np.ndarray, radius: int) -> np.ndarray:

@@ -44,6 +44,17 @@ class Layer(NamedTuple):
         box = half_box(self.box)
         return Layer(box, halve(self.colour, self.box), halve_cover(self.cover, self.box, canvas))
 
+    def thinned(self, canvas: tuple[int, int]) -> "Layer":
+        """Like `halved`, but with the colours of two pixels of each block in place of their mean.
+
+        Means would hide that two textures are out of step, and so invite seams through them.
+        """
+        even = _whole_blocks(self.colour, self.box)
+        # Copying three bytes at a time is several times faster than copying single ones.
+        pixels = even.view("V3")[..., 0]
+        pairs = np.dstack([pixels[::2, ::2], pixels[1::2, 1::2]]).view(np.uint8)
+        return Layer(half_box(self.box), pairs, halve_cover(self.cover, self.box, canvas))
+
     def locate(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The flat index of the nearest pixel to each canvas position, and the cover there."""
         x, y, width, height = self.box
@@ -67,9 +78,7 @@ def half_box(box: Box) -> Box:
 
 def halve(values: np.ndarray, box: Box) -> np.ndarray:
     """The means of the canvas's 2x2 blocks, for values that fill `box`."""
-    margins = _margins(box)
-    even = cv2.copyMakeBorder(values, *margins, cv2.BORDER_REPLICATE) if any(margins) else values
-    half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = cv2.resize(_whole_blocks(values, box), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return half.reshape(half.shape[:2] + values.shape[2:])
 
 
@@ -83,6 +92,11 @@ def halve_cover(cover: np.ndarray | None, box: Box, canvas: tuple[int, int]) -> 
     known = np.full((box.height, box.width), WHOLE, np.uint8) if cover is None else cover
     padded = cv2.copyMakeBorder(known, top, bottom, left, right, cv2.BORDER_CONSTANT, value=NONE)
     return cv2.LUT(halve(padded, Box(0, 0, *padded.shape[::-1])), _AS_COVER)
+
+
+def _whole_blocks(values: np.ndarray, box: Box) -> np.ndarray:
+    margins = _margins(box)
+    return cv2.copyMakeBorder(values, *margins, cv2.BORDER_REPLICATE) if any(margins) else values
 
 
 def _margins(box: Box) -> tuple[int, int, int, int]:

@@ -26,7 +26,7 @@ class Reduced:
     def halved(self) -> "Reduced":
         """A pixel now stands for four and an edge for two, so costs double beside the seams."""
         costs = [2 * halve(c, layer.box) for c, layer in zip(self.costs, self.layers, strict=False)]
-        layers = [layer.halved(self.shape) for layer in self.layers]
+        layers = [layer.thinned(self.shape) for layer in self.layers]
         return replace(
             self,
             shape=half_shape(self.shape),

@@ -16,16 +16,20 @@ _STRONG_EDGE = 64.0
 def sample(
     layers: Sequence[Layer | Excerpt], rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Every frame's colours (N, K, 3) at some pixels, and where it has data (K, N).
+    """Every frame's colours (N, K, channels) at some pixels, and where it has data (K, N).
 
     A frame is black where it has none. Part of a pixel counts only if no frame has all of it.
     """
     indices, covers = zip(*(layer.locate(rows, columns) for layer in layers), strict=True)
     has_data = np.array(covers) >= np.max(covers, axis=0, initial=1)
-    colours = np.empty((len(layers), len(rows), 3), np.uint8)
+    channels = layers[0].colours_at(indices[0][:0]).shape[1]
+    colours = np.zeros((len(rows), len(layers), channels), np.float32)
     for k, layer in enumerate(layers):
-        colours[k] = layer.colours_at(indices[k]) * has_data[k].repeat(3).reshape(-1, 3)
-    return colours.swapaxes(0, 1), has_data
+        known = np.flatnonzero(has_data[k])
+        colours[known, k] = layer.colours_at(indices[k][known])
+    if channels > 3:  # Several colours a pixel: make distances the root of their mean square.
+        colours *= np.float32(np.sqrt(3 / channels))
+    return colours, has_data
 
 
 def seam_costs(
