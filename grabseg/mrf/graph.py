@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grabseg.jit import lean_kernel
+from grabseg.jit import kernel, lean_kernel
 
 
 class Adjacency(NamedTuple):
@@ -37,6 +37,49 @@ def _sort_slots(edges: np.ndarray, adjacency: Adjacency) -> None:
             starts[node] -= 1
             adjacency.neighbours[starts[node]] = edges[edge, 1 - end]
             adjacency.edges[starts[node]] = edge
+
+
+def coloured_order(adjacency: Adjacency) -> np.ndarray:
+    """The nodes sorted by a colour that no neighbour shares: red, then black, on a 4-grid."""
+    return np.argsort(_greedy_colours(adjacency), kind="stable").astype(np.int32)
+
+
+@kernel
+def _greedy_colours(adjacency: Adjacency) -> np.ndarray:
+    node_count = len(adjacency.starts) - 1
+    colours, taken_at = np.empty(node_count, np.int32), np.empty(node_count + 1, np.int32)
+    for node in range(node_count):
+        taken_at[node] = -1
+        for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
+            if adjacency.neighbours[slot] < node:
+                taken_at[colours[adjacency.neighbours[slot]]] = node
+        colours[node] = 0
+        while taken_at[colours[node]] == node:
+            colours[node] += 1
+    return colours
+
+
+def breadth_first(adjacency: Adjacency) -> np.ndarray:
+    """The nodes in the order in which a search from the first of each component meets them."""
+    order = np.empty(len(adjacency.starts) - 1, np.int32)
+    _search(adjacency, np.zeros(len(order), np.bool_), order)
+    return order
+
+
+@lean_kernel
+def _search(adjacency: Adjacency, met: np.ndarray, order: np.ndarray) -> None:
+    head = tail = 0
+    for root in range(len(order)):
+        if not met[root]:
+            met[root], order[tail] = True, root
+            tail += 1
+        while head < tail:
+            for slot in range(adjacency.starts[order[head]], adjacency.starts[order[head] + 1]):
+                neighbour = adjacency.neighbours[slot]
+                if not met[neighbour]:
+                    met[neighbour], order[tail] = True, neighbour
+                    tail += 1
+            head += 1
 
 
 def grid_edges(height: int, width: int) -> np.ndarray:

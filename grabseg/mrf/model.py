@@ -73,6 +73,17 @@ class Model:
     def adjacency(self) -> Adjacency:
         return Adjacency.of(self.edges, self.node_count)
 
+    @cached_property
+    def interactions(self) -> np.ndarray:
+        """Each edge's extra cost of disagreeing, averaged over consecutive labels: J for Potts."""
+        interactions = np.zeros(len(self.edges))
+        _measure_interactions(self.costs, interactions)
+        return np.nan_to_num(interactions, nan=np.inf, posinf=np.inf, neginf=-np.inf)
+
+    @property
+    def forbids_pairs(self) -> bool:
+        return bool(self.costs.tables.max() == np.inf)
+
     def energy(self, labels: ArrayLike) -> float:
         """The total cost of one label per node."""
         return self.offset + _energy(self.unary, self.costs, self.checked_labels(labels))
@@ -115,12 +126,32 @@ class Model:
         offset = self.offset + _absorb_fixed(unary, self.costs, fixed, stays)
         nodes, kept = np.flatnonzero(is_free), np.flatnonzero(stays)
         edges = (np.cumsum(is_free, dtype=np.int32) - 1).take(self.edges.take(kept, axis=0))
-        _, weights, tables, features, strengths = self.costs
-        pairwise: np.ndarray | Seams = tables[kept] if len(tables) > 1 else tables[0]
-        if features.shape[2]:
-            pairwise = Seams(features.take(nodes, axis=0), strengths.take(nodes, axis=0))
-        rest = Model(unary.take(nodes, axis=0), edges, pairwise, weights[kept], offset=offset)
+        rest = Model(unary.take(nodes, axis=0), edges, *self._pairs_of(nodes, kept), offset=offset)
         return Clamped(rest, nodes, fixed.reshape(self.shape))
+
+    def part(
+        self, nodes: np.ndarray, edges: np.ndarray, unary: np.ndarray | None = None
+    ) -> "Model":
+        """Some nodes (in rising order) and some edges among them, as if the rest did not exist."""
+        ends = np.searchsorted(nodes, self.edges[edges])
+        return Model(
+            self.unary[nodes] if unary is None else unary, ends, *self._pairs_of(nodes, edges)
+        )
+
+    def _pairs_of(
+        self, nodes: np.ndarray, edges: np.ndarray
+    ) -> tuple[np.ndarray | Seams, np.ndarray]:
+        _, weights, tables, features, strengths = self.costs
+        if features.shape[2]:
+            return Seams(features.take(nodes, axis=0), strengths.take(nodes, axis=0)), weights[
+                edges
+            ]
+        return tables[edges] if len(tables) > 1 else tables[0], weights[edges]
+
+    def without_forced(self) -> "Clamped":
+        """Clamp the nodes that have only one allowed label."""
+        forced = np.count_nonzero(self.unary < np.inf, axis=1) == 1
+        return self.clamp(np.where(forced, self.starting_labels(), FREE))
 
 
 class Clamped(NamedTuple):
@@ -135,6 +166,17 @@ class Clamped(NamedTuple):
         whole = self.fixed.copy()
         whole.flat[self.nodes] = labels
         return whole
+
+    def complete_marginals(self, marginals: np.ndarray) -> np.ndarray:
+        """Marginals for the whole model, in which the fixed nodes are certain."""
+        whole = certainly(self.fixed.ravel(), self.model.label_count)
+        whole[self.nodes] = marginals
+        return whole.reshape(*self.fixed.shape, self.model.label_count)
+
+
+def certainly(labels: np.ndarray, label_count: int) -> np.ndarray:
+    """The marginals that put all probability on the given labels."""
+    return (labels[:, None] == np.arange(label_count)).astype(np.float64)
 
 
 def _checked_costs(what: str, values: ArrayLike) -> np.ndarray:
@@ -210,6 +252,16 @@ def _fill_tables(costs: PairCosts, tables: np.ndarray) -> None:
         for a in range(tables.shape[1]):
             for b in range(tables.shape[2]):
                 tables[edge, a, b] = pair_cost(costs, edge, a, b)
+
+
+@lean_kernel
+def _measure_interactions(costs: PairCosts, interactions: np.ndarray) -> None:
+    steps = costs.tables.shape[1] - 1
+    for edge in range(len(interactions)):
+        for a in range(steps):
+            disagree = pair_cost(costs, edge, a, a + 1) + pair_cost(costs, edge, a + 1, a)
+            agree = pair_cost(costs, edge, a, a) + pair_cost(costs, edge, a + 1, a + 1)
+            interactions[edge] += (disagree - agree) / (2 * steps)
 
 
 @lean_kernel
