@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 import click
 
-from grabseg.choices import PRIORS, SAM_MODEL, SOLVERS
+from grabseg.choices import PRIORS, SOLVERS
 from grabseg.errors import GrabsegError
+from grabseg.segment.options import CutOptions
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Settings = TypeVar("Settings")
@@ -131,16 +132,17 @@ cut_options = options(
     click.option(
         "--prior",
         type=click.Choice(PRIORS),
-        default="geometry",
+        default=CutOptions.prior,
         show_default=True,
         help="What to add to colour: position, nothing (textbook GrabCut), or the SAM network.",
     ),
     click.option(
         "--components",
         type=click.IntRange(1),
-        default=5,
+        default=CutOptions.components,
+        show_default=True,
         metavar="N",
-        help="Gaussians in each colour mixture (default 5).",
+        help="Gaussians in each colour mixture.",
     ),
     click.option(
         "--superpixels",
@@ -149,7 +151,10 @@ cut_options = options(
         help="Solve on about N regions instead of pixels.",
     ),
     click.option(
-        "--model", default=SAM_MODEL, metavar="NAME", help="Name or folder of the SAM weights."
+        "--model",
+        default=CutOptions.model,
+        metavar="NAME",
+        help="Name or folder of the SAM weights.",
     ),
 )
 

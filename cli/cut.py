@@ -10,6 +10,7 @@ import click
 
 from grabseg.errors import GrabsegError
 from grabseg.io.outputs import STANDARD_STREAM, Output, plan_outputs, without_results
+from grabseg.segment.finish_options import Finish
 from grabseg.segment.options import CutOptions
 
 from . import common
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_NUMBERS = re.compile(r"[-+.,;:x\s()\[\]]*\d[-+.,;:ex\s\d()\[\]]*|[^.,/]*(,[^.,/]*)+")
+# Numbers, or anything with a comma and no suffix: a mistyped box is reported as a box.
+_BOX_LIKE = re.compile(r"[-+.;:\s]*\d[-+.;:x\s\d]*|(?!.*\.[A-Za-z]\w*$).*,.*")
 
 
 class _OptionalBox(click.Command):
@@ -28,7 +30,7 @@ class _OptionalBox(click.Command):
 
     def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
         def is_box(word: str) -> bool:
-            return bool(_NUMBERS.fullmatch(word)) and not Path(word).exists()
+            return bool(_BOX_LIKE.fullmatch(word)) and not Path(word).exists()
 
         pairs = zip(args, [*args[1:], ""], strict=False)
         kept = [word for word, following in pairs if word != "--box" or is_box(following)]
@@ -118,7 +120,6 @@ def _jobs(images: tuple[Path, ...], as_json: bool, given: dict[str, Any]) -> lis
     common.check_standard_output(plans[0].values(), as_json=as_json)
 
     from grabseg.batch.cut_job import CutJob
-    from grabseg.segment.finish import Finish
 
     shared = hints | {
         "options": common.settings(CutOptions, given),

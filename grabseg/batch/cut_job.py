@@ -18,7 +18,7 @@ from grabseg.io.outputs import write_atomically
 from grabseg.pixels import to_depth
 from grabseg.preview import preview
 from grabseg.segment.cut import Cut, cut
-from grabseg.segment.finish import Finish
+from grabseg.segment.finish_options import Finish
 from grabseg.segment.options import CutOptions
 
 log = logging.getLogger(__name__)

@@ -56,6 +56,7 @@ def _heic(data: bytes) -> pyvips.Image:
     for field, key in ("icc-profile-data", "icc_profile"), ("exif-data", "exif"):
         if heif.info.get(key):
             image.set_type(pyvips.GValue.blob_type, field, heif.info[key])
+    image.set_type(pyvips.GValue.gint_type, "orientation", 1)  # libheif has turned it already.
     return image
 
 

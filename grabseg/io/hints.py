@@ -10,8 +10,8 @@ from PIL import Image, PngImagePlugin
 
 from grabseg.errors import GrabsegError, naming
 from grabseg.io.images import Source, decode_picture, name_of, picture_bytes
-from grabseg.io.painted import flat, packed, painted_numbers
-from grabseg.palette import PALETTE
+from grabseg.io.painted import flat, painted_numbers, palette_numbers
+from grabseg.palette import NAMED, PALETTE
 from grabseg.pixels import rgb8, split_alpha, to_depth, white
 
 log = logging.getLogger(__name__)
@@ -46,7 +46,11 @@ def read_labels(source: Source, shape: Sequence[int]) -> np.ndarray:
     with naming(name_of(source)):
         data = picture_bytes(source)
         pixels = _read_at_size(data, shape, "use the label map that was made for this picture")
-        numbers = _palette_indices(data, painted_over=False)
+        # An editor may have saved our colours as RGB, or shuffled the palette.
+        exact = palette_numbers(rgb8(pixels)) if pixels.shape[2] > 2 else np.array(-1)
+        if exact.min() >= 0:
+            return exact.astype(np.uint8)
+        numbers = _palette_indices(data)
         if numbers is None:
             numbers = _grey_numbers(pixels)
         return painted_numbers(pixels) if numbers is None else numbers
@@ -84,7 +88,7 @@ def _read_at_size(data: bytes, shape: Sequence[int], advice: str) -> np.ndarray:
     return pixels
 
 
-def _palette_indices(data: bytes, *, painted_over: bool = True) -> np.ndarray | None:
+def _palette_indices(data: bytes) -> np.ndarray | None:
     """The indices of a palette PNG, unless its palette only serves to compress a painting."""
     colour_type = 25
     if not data.startswith(b"\x89PNG") or data[colour_type] != 3:
@@ -93,15 +97,19 @@ def _palette_indices(data: bytes, *, painted_over: bool = True) -> np.ndarray | 
     indices = np.array(image)
     image.apply_transparency()
     entries = np.array(image.getpalette("RGBA")).reshape(-1, 4)
-    used = np.flatnonzero(cv2.calcHist([indices], [0], None, [len(entries)], [0, len(entries)]))
-    if (entries[used, :3] == PALETTE[used]).all():
+    counts = cv2.calcHist([indices], [0], None, [len(entries)], [0, len(entries)]).ravel()
+    used, commonest = np.flatnonzero(counts), counts.argmax()
+    colours = entries[:, :3]
+    if (colours[used] == PALETTE[used]).all():
         return indices
-    # An optimiser puts the colours in any order, and gives each shade of a soft edge an entry.
-    empty = (entries[:, 3] == 0) | ~entries[:, :3].any(axis=1)
-    reordered = not empty[0] and empty[used].any()
-    repainted = not painted_over and set(packed(entries[used, :3])) <= set(packed(PALETTE))
-    shades = len(used) > 8 and len(np.unique(indices[flat(indices, 3)])) < len(used) / 2
-    return None if reordered or repainted or shades else indices
+    # A compressor orders the colours as it likes, and gives each shade of a soft edge an entry.
+    empty = (entries[:, 3] == 0) | (colours.max(axis=1) == 0)
+    reordered = (
+        commonest > 0 and not empty[0] and (empty[commonest] or colours[commonest].min() == 255)
+    )
+    scattered = (used[1:] > len(NAMED)).all() and np.isin(colours[used], (0, 255)).all()
+    shaded = len(used) > len(NAMED) and len(np.unique(indices[flat(indices, 3)])) < len(used) / 2
+    return None if reordered or scattered or shaded else indices
 
 
 def _warn_of_swapped_colours(numbers: np.ndarray, pixels: np.ndarray, source: Source) -> None:

@@ -53,7 +53,7 @@ def plan_outputs(
     """
     named = {kind: out.given for kind, out in outputs.items() if out.given is not None}
     named = named or {kind: "./" for kind, out in outputs.items() if out.default}
-    folders = {kind: Path(given) for kind, given in named.items() if _is_folder(given)}
+    folders = {kind: _folder(given) for kind, given in named.items() if _is_folder(given)}
     files = {kind: Path(given) for kind, given in named.items() if kind not in folders}
     for kind, path in files.items():
         if len(stems) > 1:
@@ -80,11 +80,12 @@ def check_outputs(paths: Iterable[Path], inputs: Iterable[Path | str | None]) ->
             seen.add(_spelling(path))
             if str(path) == STANDARD_STREAM:
                 continue
-            if not path.exists():
-                _check_folder(path.parent)
-            elif any(source.exists() and path.samefile(source) for source in sources):
+            real = path if _is_stream(path) else path.resolve()
+            if not real.exists():
+                _check_folder(real.parent)
+            elif any(source.exists() and real.samefile(source) for source in sources):
                 raise GrabsegError("is an input, and is never replaced; name another output")
-            elif not os.access(path, os.W_OK):
+            elif not os.access(real, os.W_OK):
                 raise GrabsegError("is write-protected")
 
 
@@ -129,6 +130,11 @@ def _replace(path: Path, data: bytes) -> None:
 
 def _is_folder(given: str) -> bool:
     return given != STANDARD_STREAM and (given.endswith(("/", os.sep)) or Path(given).is_dir())
+
+
+def _folder(given: str) -> Path:
+    """A path through a folder that is yet to be made, such as new/.., would hide existing files."""
+    return Path(given).resolve() if ".." in Path(given).parts else Path(given)
 
 
 def _is_stream(path: Path) -> bool:

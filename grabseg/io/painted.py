@@ -25,10 +25,13 @@ def painted_numbers(pixels: np.ndarray) -> np.ndarray:
         strength = _largest_channel(255 - colour if paper else colour)
     # The outline of a soft stroke is where it falls to half its strength.
     marked = strength >= max(int(strength.max()) / 2, _FAINTEST)
-    paints, paint_of = np.unique(packed(colour[marked]), return_inverse=True)
+    codes, paint_of = np.unique(
+        colour[marked] @ np.int32([1 << 16, 1 << 8, 1]), return_inverse=True
+    )
+    paints = codes[:, None] >> [16, 8, 0] & 255
     brushes = _nearest_brushes(paints, paper)
     numbers = np.zeros(marked.shape, np.uint8)
-    exact = exact_numbers(paints)
+    exact = palette_numbers(paints).clip(min=0)
     numbers[marked] = np.where(exact > 0, exact, brushes[:, 0])[paint_of]
     real = _real_regions(numbers, colour)
     if real.any() and not real[numbers[marked]].all():
@@ -38,17 +41,11 @@ def painted_numbers(pixels: np.ndarray) -> np.ndarray:
     return numbers
 
 
-def packed(colours: np.ndarray) -> np.ndarray:
-    """One integer for each RGB colour."""
-    return colours.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
-
-
-def exact_numbers(paints: np.ndarray) -> np.ndarray:
-    """The palette's number for each packed colour, or 0 where the palette lacks it."""
-    known = packed(PALETTE)
-    order = known.argsort()
-    found = order[np.searchsorted(known, paints, sorter=order).clip(max=len(known) - 1)]
-    return np.where(known[found] == paints, found, 0).astype(np.uint8)
+def palette_numbers(colours: np.ndarray) -> np.ndarray:
+    """The palette's number for each RGB colour, or -1 where the palette lacks it."""
+    table = np.zeros((256, 256, 256), np.int16)
+    table[*PALETTE.T] = np.arange(1, len(PALETTE) + 1)
+    return table[*np.moveaxis(colours, -1, 0)] - 1
 
 
 def flat(picture: np.ndarray, size: int) -> np.ndarray:
@@ -68,18 +65,21 @@ def _paper(colour: np.ndarray) -> int:
     area = colour.shape[0] * colour.shape[1]
     if black + white < area / 2 and flat(colour, 3).mean() < 0.75:
         raise GrabsegError("looks like a photo; save the layer of strokes alone, without the photo")
-    return 255 if white > black and np.any(colour != colour[..., :1]) else 0
+    if white == area or np.any(colour != colour[..., :1]):
+        return 255 if white > black else 0
+    if np.any(flat(colour, 5) & (np.abs(colour[..., 0] - np.int16(128)) < 64)):
+        raise GrabsegError("has strokes in shades of grey; paint them green, red, blue and so on")
+    return 0
 
 
 def _nearest_brushes(paints: np.ndarray, paper: int | None) -> np.ndarray:
-    """For each packed colour, the numbers of all the brushes, nearest first."""
-    colours = (paints[:, None] >> [16, 8, 0] & 255).astype(np.float32)
-    if paper is not None:  # Undo the mixing with the paper.
-        colours -= paper
-        colours = paper + colours * 255 / np.abs(colours).max(axis=1, keepdims=True)
-    else:  # Dark green is green, not black.
-        peak = colours.max(axis=1, keepdims=True)
-        colours *= 255 / np.where(peak > 64, peak, 255)
+    """For each colour, the numbers of all the brushes, nearest first.
+
+    Colours are compared at full saturation and brightness, so a dark or pale green is green.
+    """
+    least, chroma = paints.min(axis=1, keepdims=True), np.ptp(paints, axis=1, keepdims=True)
+    grey = 255 * (least > 127) if paper is None else 255 - paper
+    colours = np.where(chroma > 2 * _FAINTEST, 255 * (paints - least) / chroma.clip(min=1), grey)
     distances = (_BRUSHES**2).sum(axis=1) - 2 * colours @ _BRUSHES.T
     return _BRUSH_NUMBERS[distances.argsort(axis=1, kind="stable")]
 

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grabseg.box import Box
-from grabseg.choices import SAM_MODEL
 from grabseg.errors import GrabsegError
 from grabseg.pixels import checked, rgb8, split_alpha, to_depth
-from grabseg.segment.finish import Finish, cutout, matted_cutout, pinned, tidy
+from grabseg.segment.finish import cutout, matted_cutout, pinned, tidy
+from grabseg.segment.finish_options import Finish
 from grabseg.segment.labelling import segment
 from grabseg.segment.matting import matte as solve_matte
 from grabseg.segment.options import CutOptions
@@ -60,11 +60,11 @@ def cut(
     *,
     trimap: ArrayLike | None = None,
     init: ArrayLike | None = None,
-    smoothness: float = 1.0,
+    smoothness: float = CutOptions.smoothness,
     iterations: int | None = None,
-    components: int = 5,
+    components: int = CutOptions.components,
     superpixels: int | None = None,
-    model: str = SAM_MODEL,
+    model: str = CutOptions.model,
     seed: int = 0,
     uncertainty: bool = False,
     matte: bool = False,
@@ -118,7 +118,14 @@ def cut(
     (20, 30, 4)
     """
     options = CutOptions(
-        prior, solver, smoothness, iterations, components, superpixels, model, seed
+        prior=prior,
+        solver=solver,
+        smoothness=smoothness,
+        iterations=iterations,
+        components=components,
+        superpixels=superpixels,
+        model=model,
+        seed=seed,
     )
     finish = Finish(matte, background, crop, grow, fill_holes, largest)
     pixels = checked(image)

@@ -1,39 +1,17 @@
 """From a photo and its labels to a cut-out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import ImageColor
 
 from grabseg.box import Box
-from grabseg.errors import GrabsegError
 from grabseg.pixels import rgb8, split_alpha, to_depth, white
 from grabseg.segment.edges import SoftPixels, antialiased, edge_radius
+from grabseg.segment.finish_options import Finish, parse_colour
 from grabseg.segment.foreground import soft_pixels
 from grabseg.segment.matting import matte, trimap_around
 from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE, tidied
-
-
-@dataclass(frozen=True)
-class Finish:
-    """How labels become a cut-out; `grabseg.cut` describes each field."""
-
-    matte: bool = False
-    background: str | Sequence[int] | None = None
-    crop: bool = False
-    grow: int = 0
-    fill_holes: bool = False
-    largest: bool = False
-
-    def __post_init__(self) -> None:
-        if self.background is not None:
-            _rgb(self.background)
-
-    @property
-    def tidies(self) -> bool:
-        return bool(self.grow or self.fill_holes or self.largest)
 
 
 def tidy(labels: np.ndarray, finish: Finish, scribbles: np.ndarray | None = None) -> np.ndarray:
@@ -127,7 +105,9 @@ def _rendered(
     cv2.copyTo(source, shown.view(np.uint8), canvas[window.slices])
     if finish.crop and (box := Box.around(shown)):
         canvas = canvas[window.slices][box.slices].copy()
-    return canvas if finish.background is None else _flattened(canvas, _rgb(finish.background))
+    if finish.background is None:
+        return canvas
+    return _flattened(canvas, np.array(parse_colour(finish.background), np.uint8))
 
 
 def _rgba(pixels: np.ndarray) -> np.ndarray:
@@ -147,14 +127,3 @@ def _flattened(canvas: np.ndarray, colour: np.ndarray) -> np.ndarray:
     over, under = to_depth(canvas[partial], np.float32), to_depth(colour, np.float32)
     flat[partial] = to_depth(under + over[:, 3:] * (over[:, :3] - under), canvas.dtype)
     return flat
-
-
-def _rgb(colour: str | Sequence[int]) -> np.ndarray:
-    text = colour if isinstance(colour, str) else ",".join(map(str, colour))
-    try:
-        values = ImageColor.getrgb(f"rgb({text})" if text[:1].isdigit() else text)
-    except ValueError:
-        values = None
-    if values is None or len(values) > 3 or max(values) > 255:
-        raise GrabsegError(f"{colour!r} is not a colour; use a name, #rrggbb or R,G,B in 0-255")
-    return np.array(values, np.uint8)
