@@ -1,0 +1,91 @@
+"""The part of a photo that SAM looks at, and the way between its pixels and SAM's grid."""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+from grabseg.box import Box
+from grabseg.segment import colour, sam_model
+from grabseg.segment.subject import Subject
+
+if TYPE_CHECKING:
+    from grabseg.segment.sam_network import Embedding
+
+_SMALLEST_CROP = 900
+"""A crop much smaller than the network's input would show it no more detail."""
+
+_LARGEST_SHARE = 1 / 3
+"""Of a crop's side, what a box may span. Crops overlap by half, so one holds it with a margin."""
+
+_KEPT_EMBEDDINGS = 10
+"""A photo and all nine crops of half its size, at 11 to 19 MB each."""
+
+
+def crop_for(box: Box | None, frame: Box) -> Box:
+    """The whole photo or, for a small box in a large one, a square from a fixed set.
+
+    Because the set is fixed, boxes near each other share a crop, and so its encoding.
+    """
+    side = max(frame.width, frame.height)
+    if box is None:
+        return frame
+    while side // 2 >= max(_SMALLEST_CROP, max(box.width, box.height) / _LARGEST_SHARE):
+        side = -(-side // 2)
+    x, width = _span_around(box.x + box.width / 2, side, frame.width)
+    y, height = _span_around(box.y + box.height / 2, side, frame.height)
+    return Box(x, y, width, height)
+
+
+def _span_around(middle: float, side: int, length: int) -> tuple[int, int]:
+    side = min(side, length)
+    start = round(2 * middle / side - 1) * side // 2
+    return min(max(start, 0), length - side), side
+
+
+class View:
+    """An encoded crop. SAM's masks cover it with a square grid, whatever its shape."""
+
+    def __init__(self, subject: Subject, model: str, box: Box | None) -> None:
+        self.network = sam_model.load(model)
+        self.crop = crop_for(box, subject.frame)
+        self.cells = self.network.size // 4
+        picture = colour.resized(subject.rgb[self.crop.slices], (self.network.size,) * 2)
+        self.embedding = _encoded(model, picture.tobytes())
+        self.marked = subject.marked(self.crop, (self.cells,) * 2)
+
+    def decode(
+        self, corners: np.ndarray | None, points: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return self.network.decode(self.embedding, corners, points)
+
+    def corners(self, box: Box) -> np.ndarray:
+        """A box of the photo as its two corners, in fractions of the crop."""
+        x, y, width, height = box.relative_to(self.crop)
+        return (np.array([[x, y], [x + width, y + height]]) / self.crop[2:]).clip(0, 1)
+
+    def box(self, corners: np.ndarray) -> Box:
+        """The inverse of `corners`."""
+        start, stop = corners * self.crop[2:] + self.crop[:2]
+        return Box.within((*start, *(stop - start)), (np.inf, np.inf))
+
+    def resampled(self, logits: np.ndarray, window: Box, shape: tuple[int, int]) -> np.ndarray:
+        """Logits on the grid, interpolated for a window of the photo seen at some size."""
+        cells_per_pixel = self.cells / np.array(self.crop[2:])
+        step = cells_per_pixel * window[2:] / shape[::-1]
+        first = cells_per_pixel * window.relative_to(self.crop)[:2] + step / 2 - 0.5
+        return cv2.warpAffine(
+            logits,
+            np.column_stack([np.diag(step), first]),
+            shape[::-1],
+            flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+
+
+@lru_cache(maxsize=_KEPT_EMBEDDINGS)
+def _encoded(model: str, pixels: bytes) -> "Embedding":
+    """Keyed on the pixels, so that later boxes and later strokes find a picture encoded."""
+    network = sam_model.load(model)
+    return network.encode(np.frombuffer(pixels, np.uint8).reshape(network.size, network.size, 3))
