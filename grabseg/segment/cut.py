@@ -25,7 +25,7 @@ class Cut:
     ----------
     labels : (H, W) integers
         0 for the background and k for the k-th object, or the scribbles' numbers for regions.
-    image : (H, W, 4) or (H, W, 3), of the photo's type
+    image : (H, W, 4) or (H, W, 3), of the photo's integer type or float32
         The cut-out, with straight alpha unless it has a background. Of regions, it shows the first.
     mask : (H, W) booleans
         The pixels that the cut-out shows, before its edges are softened.
@@ -133,6 +133,8 @@ def cut(
         pixels = pixels.astype(np.float32, copy=False)
     boxes = _boxes(box, pixels.shape)
     strokes = _numbers("scribbles", scribbles, pixels.shape)
+    if strokes is not None and not strokes.any() and not boxes:
+        raise GrabsegError("the scribbles have no strokes; mark the object 1 and the background 2")
     start = _numbers("labels to start from", init, pixels.shape)
     if trimap is not None:
         if start is not None or finish.tidies or uncertainty:

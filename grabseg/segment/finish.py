@@ -10,8 +10,9 @@ from grabseg.pixels import rgb8, split_alpha, to_depth, white
 from grabseg.segment.edges import SoftPixels, antialiased, edge_radius
 from grabseg.segment.finish_options import Finish, parse_colour
 from grabseg.segment.foreground import soft_pixels
-from grabseg.segment.matting import matte, trimap_around
+from grabseg.segment.matting import matte
 from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE, tidied
+from grabseg.segment.trimap import trimap_around
 
 
 def tidy(labels: np.ndarray, finish: Finish, scribbles: np.ndarray | None = None) -> np.ndarray:
@@ -34,9 +35,14 @@ def cutout(
 
     Soft edges do not spread out of the boxes, nor against the strokes.
     """
+    alpha = split_alpha(pixels)[1]
+    if alpha is not None and not alpha.all():
+        # An edge that is transparent already has no backdrop to take out, and stays as it is.
+        scribbles = _with_certain_edges(scribbles, mask, alpha == 0)
     if finish.matte:
-        trimap = pinned(trimap_around(mask), boxes, scribbles, mask)
-        return matted_cutout(pixels, matte(rgb8(pixels), trimap), finish)
+        image = rgb8(pixels)
+        trimap = pinned(trimap_around(image, mask), boxes, scribbles, mask)
+        return matted_cutout(pixels, matte(image, trimap), finish)
     radius = edge_radius(mask.shape)
     window = _window(mask, 2 * radius + 2)
     inside = np.ascontiguousarray(mask[window.slices])
@@ -46,10 +52,6 @@ def cutout(
     free = mask[rows, columns] | _in_boxes(rows, columns, boxes)
     if scribbles is not None:
         free &= scribbles[rows, columns] == 0
-    if (alpha := split_alpha(pixels[window.slices])[1]) is not None:
-        # An edge that is transparent already has no backdrop to take out.
-        clear = cv2.dilate((alpha == 0).view(np.uint8), None, iterations=radius)
-        free &= clear[soft.rows, soft.columns] == 0
     return _rendered(pixels, window, inside, [soft.where(free)], finish)
 
 
@@ -74,8 +76,20 @@ def pinned(
             allowed[box.slices] = True
         trimap *= allowed
     if scribbles is not None:
-        trimap[scribbles == OBJECT_STROKE], trimap[scribbles == BACKGROUND_STROKE] = 255, 0
+        marked = scribbles > 0
+        trimap[marked] = 255 * (
+            scribbles[marked] == OBJECT_STROKE if mask is None else mask[marked]
+        )
     return trimap
+
+
+def _with_certain_edges(
+    scribbles: np.ndarray | None, mask: np.ndarray, clear: np.ndarray
+) -> np.ndarray:
+    """The strokes, and more that hold the mask in place in and beside the clear pixels."""
+    beside = cv2.dilate(clear.view(np.uint8), None, iterations=edge_radius(mask.shape)) > 0
+    sides = np.where(mask, np.uint8(OBJECT_STROKE), np.uint8(BACKGROUND_STROKE))
+    return np.where(beside, sides, 0 if scribbles is None else scribbles)
 
 
 def _window(mask: np.ndarray, margin: int) -> Box:

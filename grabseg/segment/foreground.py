@@ -21,7 +21,7 @@ def soft_pixels(image: np.ndarray, alpha: np.ndarray) -> Iterator[SoftPixels]:
     """The partly transparent pixels of an 8-bit RGB image with 8-bit alpha, strip by strip."""
     height, width = alpha.shape
     scale = min((_SMOOTH_AREA / alpha.size) ** 0.5, 1)
-    small = [to_depth(_shrunk(full, scale), np.float32) for full in (image, alpha)]
+    small = [to_depth(shrunk(full, scale), np.float32) for full in (image, alpha)]
     front, back = _smooth_colours(*small)
     for top in range(0, height, _STRIP):
         strip = alpha[top : top + _STRIP]
@@ -33,7 +33,8 @@ def soft_pixels(image: np.ndarray, alpha: np.ndarray) -> Iterator[SoftPixels]:
         yield SoftPixels(rows, columns, opacity, correction)
 
 
-def _shrunk(picture: np.ndarray, scale: float) -> np.ndarray:
+def shrunk(picture: np.ndarray, scale: float) -> np.ndarray:
+    """A smaller picture, of at least one pixel."""
     size = [max(round(side * scale), 1) for side in picture.shape[1::-1]]
     return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
 
@@ -42,7 +43,7 @@ def _smooth_colours(image: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, n
     """Local averages of F and of B, everywhere."""
     if max(alpha.shape) <= 2:
         return image, image
-    coarse = _smooth_colours(_shrunk(image, 0.5), _shrunk(alpha, 0.5))
+    coarse = _smooth_colours(shrunk(image, 0.5), shrunk(alpha, 0.5))
     front, back = (cv2.resize(field, alpha.shape[::-1]) for field in coarse)
     a = cv2.merge([alpha] * 3)
     for _ in range(_ROUNDS):

@@ -11,9 +11,6 @@ from grabseg.box import Box
 from grabseg.pixels import to_depth
 from grabseg.segment.alpha_sampling import sampled_alpha
 from grabseg.segment.alpha_smoothing import smoothed_alpha
-from grabseg.segment.tidy import depth
-
-UNKNOWN = 128
 
 _COARSE_UNKNOWNS, _COARSE_AREA = 50_000, 500_000  # Colours are sampled at no more than this size.
 _TILE, _TILE_MARGIN = 1024, 24  # Finer levels are solved in tiles, which bounds the memory.
@@ -22,7 +19,6 @@ _STEPS = 20
 # Most pixels are pure, but a quadratic energy leaves a haze around 0 and 1. So at full size the
 # contrast is stretched after each round of smoothing; the second round undoes it at real edges.
 _STRETCHES = (1.25, 1.05)
-_BAND = 0.02  # Half the width of the unknown band around a cut, as a share of the object's size.
 
 
 def matte(image: np.ndarray, trimap: np.ndarray) -> np.ndarray:
@@ -32,24 +28,6 @@ def matte(image: np.ndarray, trimap: np.ndarray) -> np.ndarray:
         window = box.grown(8, 8, trimap.shape).slices
         alpha[window] = _solved(image[window], trimap[window], _STRETCHES)
     return alpha
-
-
-def trimap_around(mask: np.ndarray) -> np.ndarray:
-    """A trimap whose unknown band follows the mask's boundary."""
-    trimap = np.zeros(mask.shape, np.uint8)
-    if box := Box.around(mask):
-        band = max(3, _BAND * np.count_nonzero(mask) ** 0.5)
-        window = box.grown(band + 2, band + 2, mask.shape).slices
-        trimap[window] = np.uint8(UNKNOWN) * ~_core(~mask[window], band)
-        trimap[window][_core(mask[window], band)] = 255
-    return trimap
-
-
-def _core(mask: np.ndarray, band: float) -> np.ndarray:
-    """What is deeper in the mask than the band, and the middle of parts that the band would eat."""
-    deep = depth(mask)
-    ridge = deep >= np.maximum(cv2.dilate(deep, None, iterations=2), min(2, deep.max()))
-    return mask & (ridge | (deep > band))
 
 
 def _unknown(trimap: np.ndarray) -> np.ndarray:
