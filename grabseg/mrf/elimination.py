@@ -17,9 +17,11 @@ HOPELESS_WIDTH = 48
 
 
 def orders(adjacency: Adjacency) -> Iterator[list[int]]:
-    """Orders worth trying: a front sweeping across suits lattices, and min-fill most others."""
+    """Ever more orders to try: a sweeping front for lattices, then min-fill with varied ties."""
     yield breadth_first(adjacency)[::-1].tolist()
-    yield _min_fill(_neighbour_sets(adjacency))
+    rng = np.random.default_rng(0)
+    while True:
+        yield _min_fill(_neighbour_sets(adjacency), rng.random(len(adjacency.starts) - 1).tolist())
 
 
 def cliques_of(adjacency: Adjacency, order: list[int]) -> Iterator[Clique]:
@@ -37,25 +39,20 @@ def width_of(cliques: list[Clique]) -> int:
     return max(map(len, cliques), default=1) - 1
 
 
-def entries_of(cliques: list[Clique], sizes: list[int]) -> list[int]:
-    """The size of each clique's table, given each node's number of labels."""
-    return [math.prod(sizes[node] for node in clique) for clique in cliques]
-
-
 def _neighbour_sets(adjacency: Adjacency) -> list[set[int]]:
     starts, neighbours = adjacency.starts.tolist(), adjacency.neighbours.tolist()
     return [set(neighbours[starts[node] : starts[node + 1]]) for node in range(len(starts) - 1)]
 
 
-def _min_fill(neighbours: list[set[int]]) -> list[int]:
+def _min_fill(neighbours: list[set[int]], luck: list[float]) -> list[int]:
     """Always eliminate the node whose neighbours lack the fewest edges among themselves."""
 
-    def score(node: int) -> tuple[float, int, int]:
+    def score(node: int) -> tuple[float, float, int]:
         near = neighbours[node]
         if len(near) > HOPELESS_WIDTH:
             return math.inf, len(near), node
         present = sum(len(near & neighbours[other]) for other in near)
-        return len(near) * (len(near) - 1) - present, len(near), node
+        return len(near) * (len(near) - 1) - present, luck[node], node
 
     scores = {node: score(node) for node in range(len(neighbours))}
     queue, order = sorted(scores.values()), []

@@ -4,25 +4,28 @@ Lauritzen and Spiegelhalter 1988. There is one clique per node, whose parent is 
 next node to be eliminated. Collecting turns the model into a product of P(node | rest of clique).
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
 from grabseg.errors import GrabsegError
 from grabseg.mrf.chains import Schedule, Seed
-from grabseg.mrf.elimination import HOPELESS_WIDTH, Clique, cliques_of, entries_of, orders, width_of
+from grabseg.mrf.elimination import HOPELESS_WIDTH, Clique, cliques_of, orders, width_of
 from grabseg.mrf.graph import Adjacency, breadth_first
-from grabseg.mrf.model import Model
+from grabseg.mrf.model import NO_LABELLING, Model
 from grabseg.mrf.results import Decoding, Inference
-from grabseg.mrf.start import NO_LABELLING
 
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 4_000_000_000
 MAX_NODES = 200_000
 
 _TRIAL_NODES = 1_000
 """A large graph is too wide if this small a part of it is, which takes a moment to find out."""
+
+_MOST_ORDERS, _BYTES_PER_SEARCH_STEP = 30, 100_000
+"""Choosing one node of an order takes about as long as filling this much of a table."""
 
 _LABELS_PER_BATCH = 1_000_000
 
@@ -75,21 +78,31 @@ def plan(model: Model, max_bytes: float = MAX_BYTES) -> list[Clique]:
 
 def _cheapest_cliques(model: Model, max_bytes: float, subject: str) -> list[Clique]:
     sizes = np.count_nonzero(model.unary < np.inf, axis=1).tolist()
-    plans = [_within_hope(model.adjacency, order) for order in orders(model.adjacency)]
-    complete = [cliques for cliques in plans if len(cliques) == model.node_count]
-    if not complete:
+    cliques, needed = [], math.inf
+    for tried, order in enumerate(islice(orders(model.adjacency), _MOST_ORDERS), 1):
+        found = _within_hope(model.adjacency, order)
+        if len(found) == model.node_count and (size := _bytes_for(found, sizes)) < needed:
+            cliques, needed = found, size
+        if needed <= tried * model.node_count * _BYTES_PER_SEARCH_STEP:
+            break  # Solving is now quicker than searching on.
+        if tried > 1 and needed > 100 * max_bytes:
+            break  # Other ties will not make up that much.
+    if needed == math.inf:
         raise TooLarge(
             f"junction-tree cannot hold {subject}, of width over {HOPELESS_WIDTH}; {_ALTERNATIVE}"
         )
-    cliques = min(complete, key=lambda cliques: sum(entries_of(cliques, sizes)))
-    entries = entries_of(cliques, sizes)
-    needed = 8 * (sum(entries) + 2 * max(entries, default=0))  # All tables, and working space.
     if needed > max_bytes:
         raise TooLarge(
             f"junction-tree would need {needed / 1e9:.3g} GB (the limit is {max_bytes / 1e9:.3g}) "
             f"for {subject}, of width {width_of(cliques)}; {_ALTERNATIVE}"
         )
     return cliques
+
+
+def _bytes_for(cliques: list[Clique], sizes: list[int]) -> int:
+    """All the tables, and working space for the largest."""
+    entries = [math.prod(sizes[node] for node in clique) for clique in cliques]
+    return 8 * (sum(entries) + 2 * max(entries, default=0))
 
 
 def _within_hope(adjacency: Adjacency, order: list[int]) -> list[Clique]:
@@ -124,7 +137,7 @@ class JunctionTree:
     def _edge_factors(self) -> dict[int, list[tuple[Clique, np.ndarray]]]:
         """Each edge's table, in the bucket of the end that is eliminated first."""
         rank = {clique[0]: position for position, clique in enumerate(self.cliques)}
-        buckets = defaultdict(list)
+        buckets: dict[int, list[tuple[Clique, np.ndarray]]] = defaultdict(list)
         for (p, q), table in zip(self.model.edges.tolist(), self.model.edge_tables(), strict=True):
             table = table[self.allowed[p]][:, self.allowed[q]]
             scope, table = ((p, q), table) if rank[p] < rank[q] else ((q, p), table.T)
@@ -157,7 +170,8 @@ class JunctionTree:
 
     def joints(self) -> Iterator[tuple[Clique, np.ndarray]]:
         """Distribute, which uses the tree up: P(clique) = P(node | separator) P(separator)."""
-        separators, known = defaultdict(set), {(): np.ones(())}
+        separators = defaultdict(set)
+        known: dict[Clique, np.ndarray] = {(): np.ones(())}
         for clique in self.cliques:
             if clique[1:]:
                 separators[clique[1]].add(clique[1:])

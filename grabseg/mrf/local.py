@@ -45,15 +45,20 @@ def least(costs: np.ndarray) -> float:
 
 
 @inline
-def to_probabilities(costs: np.ndarray, temperature: float) -> float:
-    """Overwrite costs by their probabilities, and return -T log sum exp(-c / T)."""
-    lowest, total = least(costs), 0.0
+def _to_weights(costs: np.ndarray, temperature: float) -> tuple[float, float]:
+    """Overwrite costs by exp(-(c - lowest) / T), and return the lowest cost and their sum."""
+    lowest, total, coldness = least(costs), 0.0, 1 / temperature
     for label in range(len(costs)):
-        excess = (costs[label] - lowest) / temperature
-        costs[label] = 1.0 if excess == 0 else math.exp(-excess) if excess < _NEGLIGIBLE else 0.0
+        excess = (costs[label] - lowest) * coldness  # NaN, so weight 0, if all are forbidden.
+        costs[label] = math.exp(-excess) if excess < _NEGLIGIBLE else 0.0
         total += costs[label]
-    if total <= 1:  # One label has all the weight, or all are forbidden.
-        return lowest
+    return lowest, max(total, 1.0)
+
+
+@inline
+def to_probabilities(costs: np.ndarray, temperature: float) -> float:
+    """Overwrite costs by their probabilities, and return their `soft_min`."""
+    lowest, total = _to_weights(costs, temperature)
     for label in range(len(costs)):
         costs[label] /= total
     return lowest - temperature * math.log(total)
@@ -61,24 +66,22 @@ def to_probabilities(costs: np.ndarray, temperature: float) -> float:
 
 @inline
 def soft_min(costs: np.ndarray, temperature: float) -> float:
-    """-T log sum exp(-c / T). The costs are lost."""
+    """-T log sum exp(-c / T). Above T = 0, that leaves the costs' probabilities in their place."""
     return to_probabilities(costs, temperature) if temperature else least(costs)
 
 
 @inline
 def draw(costs: np.ndarray, temperature: float, chance: float, current: int) -> int:
     """Sample a label; at T = 0 take the cheapest, staying put on a tie. The costs are lost."""
-    chosen = current
     if not temperature:
         for label in range(len(costs)):
-            if costs[label] < costs[chosen]:
-                chosen = label
-        return chosen
-    to_probabilities(costs, temperature)
-    for label in range(len(costs)):
-        if chance >= 0 and costs[label] > 0:
-            chosen = label
-        chance -= costs[label]
+            if costs[label] < costs[current]:
+                current = label
+        return current
+    threshold, below, chosen = chance * _to_weights(costs, temperature)[1], 0.0, 0
+    for label in range(len(costs) - 1):
+        below += costs[label]
+        chosen += below <= threshold
     return chosen
 
 

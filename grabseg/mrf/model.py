@@ -17,6 +17,8 @@ FREE = -1
 MAX_COST = 1e12
 """Beside a larger finite cost, float64 sums would lose ordinary costs altogether."""
 
+NO_LABELLING = "every labelling is forbidden: the model, with any evidence, has probability 0"
+
 
 class Model:
     """E(x) = offset + sum_p unary[p, x_p] + sum_pq weight_pq * pairwise[x_p, x_q], P(x) ~ exp(-E).
@@ -148,10 +150,17 @@ class Model:
             ]
         return tables[edges] if len(tables) > 1 else tables[0], weights[edges]
 
+    def given(self, evidence: ArrayLike) -> "Clamped":
+        """`clamp`, but refuse labels that are plainly impossible."""
+        rest = self.clamp(evidence)
+        if rest.model.offset == np.inf or (rest.model.unary == np.inf).all(axis=1).any():
+            raise GrabsegError(NO_LABELLING)
+        return rest
+
     def without_forced(self) -> "Clamped":
         """Clamp the nodes that have only one allowed label."""
         forced = np.count_nonzero(self.unary < np.inf, axis=1) == 1
-        return self.clamp(np.where(forced, self.starting_labels(), FREE))
+        return self.given(np.where(forced, self.starting_labels(), FREE))
 
 
 class Clamped(NamedTuple):

@@ -11,6 +11,7 @@ upper one also couples the neighbours to each other.
 """
 
 from collections import Counter
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ import numpy as np
 from grabseg.errors import GrabsegError
 from grabseg.mrf import junction_tree, structured_mean_field
 from grabseg.mrf.elimination import Clique, cliques_of, orders
-from grabseg.mrf.model import Model
+from grabseg.mrf.model import MAX_COST, Model
 from grabseg.mrf.potts_form import PottsForm, potts_form
 from grabseg.mrf.results import Inference
 from grabseg.mrf.start import check_count
@@ -49,9 +50,8 @@ def infer(
         except junction_tree.TooLarge:
             width = (_ENTRIES_PER_SWEEP // rest.model.node_count).bit_length() - 2
     check_count("width", width, 0)
-    plans = [
-        list(cliques_of(rest.model.adjacency, order)) for order in orders(rest.model.adjacency)
-    ]
+    adjacency = rest.model.adjacency
+    plans = [list(cliques_of(adjacency, order)) for order in islice(orders(adjacency), 2)]
     # With its best mu, the lower bound is mean field with one exact block and the removed nodes.
     blocks = min((_blocks_without_fill(cliques, width) for cliques in plans), key=np.count_nonzero)
     lower = structured_mean_field.infer(
@@ -157,6 +157,8 @@ def _upper_bound(
         bound += h[i] / 2 + slope * (h[i] ** 2 - xi[k] ** 2) + np.logaddexp(xi[k] / 2, -xi[k] / 2)
         h[near] += row / 2 + slope * row * (2 * h[i] + row)
         w[np.ix_(near, near)] += 2 * slope * np.outer(row, row)
+        if given_xi is not None and np.abs(h[near]).max(initial=0) > MAX_COST:
+            return np.inf, given_xi, given_xi  # Too small a xi squares the couplings at each step.
     log_z, moments = _sum_exactly(machine.kept, h, w)
     # The bound's derivatives by h_i and w_ij act as <s_i> and <s_i s_j>; the chain rule gives them.
     squares = np.empty(len(xi))

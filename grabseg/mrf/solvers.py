@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -45,7 +47,9 @@ class Solver(NamedTuple):
 
 def _sampling(sampler: chains.Sampler) -> Solver:
     return Solver(
-        *(partial(run, sampler) for run in (annealing.decode, chains.infer, chains.sample))
+        partial(annealing.decode, sampler),
+        partial(chains.infer, sampler),
+        partial(chains.sample, sampler),
     )
 
 
@@ -91,22 +95,24 @@ def decode(
     """Find a labelling of low energy. Every solver takes `init` and `rng`, if only to ignore it.
 
     `auto` is graphcut where that is exact and expansion for a smoothness prior. Otherwise it is
-    junction-tree if the model fits, and tree-reweighted if not.
+    junction-tree if the model fits; if not, tree-reweighted, then annealing if a gap remains.
 
     Examples
     --------
     >>> decode(Model([[0, 2], [3, 0]], [[0, 1]], [[0, 5], [5, 0]])).labels.tolist()
     [1, 1]
     """
+    if model.offset == np.inf:  # A clamped label is forbidden, but the rest can still be improved.
+        model = copy(model)
+        model.offset = 0.0
+        result = decode(model, solver, init=init, rng=rng, **options)
+        return replace(result, energy=np.inf, history=(), lower_bound=None)
     if solver == "auto" and graphcut.is_attractive(model):
         solver, options = "graphcut", {}
     elif solver == "auto" and _is_smoothing(model):
         solver = "expansion"
     elif solver == "auto":
-        try:
-            return decode(model, "junction-tree")
-        except TooLarge:
-            solver = "tree-reweighted"
+        return _decode_any_model(model, init, rng, options)
     result = _run(solver, "decode", model, init, rng, options)
     return replace(result, labels=result.labels.reshape(model.shape), solver=solver)
 
@@ -124,24 +130,27 @@ def infer(
     `auto` is junction-tree if the model fits, and a sampler, which gets the options, if not.
     """
     if solver == "auto":
-        try:
+        with suppress(TooLarge):
             return infer(model, "junction-tree")
-        except TooLarge:
-            solver, options = _best_sampler(model), {"chains": _CHAINS_BY_DEFAULT} | options
+        solver, options = _best_sampler(model), {"chains": _CHAINS_BY_DEFAULT} | options
     return _shaped(_run(solver, "infer", model, init, rng, options), model, solver)
 
 
 def log_partition(
-    model: Model, solver: str = "auto", *, init: ArrayLike | None = None, **options: Any
+    model: Model,
+    solver: str = "auto",
+    *,
+    init: ArrayLike | None = None,
+    rng: Seed = 0,
+    **options: Any,
 ) -> Inference:
     """`infer`, for log Z: `auto` is exact if the model fits, and gives both bounds if not."""
     if solver != "auto":
-        return _shaped(_run(solver, "log_partition", model, init, None, options), model, solver)
-    try:
+        return _shaped(_run(solver, "log_partition", model, init, rng, options), model, solver)
+    with suppress(TooLarge):
         return infer(model, "junction-tree")
-    except TooLarge:
-        lower = infer(model, "structured-mean-field", init=init, **options)
-        upper = infer(model, "tree-reweighted", **options)
+    lower = infer(model, "structured-mean-field", init=init, **options)
+    upper = infer(model, "tree-reweighted", **options)
     both = f"{lower.solver} and {upper.solver}"
     return replace(lower, log_z_upper=upper.log_z_upper, solver=both)
 
@@ -200,6 +209,17 @@ def _options_of(function: Callable) -> set[str]:
 def _shaped(result: Inference, model: Model, solver: str) -> Inference:
     marginals = result.marginals.reshape(*model.shape, model.label_count)
     return replace(result, marginals=marginals, solver=solver)
+
+
+def _decode_any_model(model: Model, init: ArrayLike | None, rng: Seed, options: dict) -> Decoding:
+    with suppress(TooLarge):
+        return decode(model, "junction-tree")
+    bounded = decode(model, "tree-reweighted", init=init)
+    if bounded.stopped == "optimal":
+        return bounded
+    annealed = decode(model, "block-gibbs", init=bounded.labels, rng=rng, **options)
+    both = f"{bounded.solver} and {annealed.solver}"
+    return replace(annealed, lower_bound=bounded.lower_bound, solver=both)
 
 
 def _is_smoothing(model: Model) -> bool:

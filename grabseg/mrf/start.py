@@ -7,8 +7,6 @@ from grabseg.errors import GrabsegError
 from grabseg.mrf.forest import Forest, resample
 from grabseg.mrf.model import Model
 
-NO_LABELLING = "every labelling is forbidden, so the model (with its evidence) has probability 0"
-
 _REPAIR_TEMPERATURES = np.tile(np.geomspace(0.5, 0.05, 10), 20)
 """In units of one violation: a quick cooling, and reheating whenever that gets stuck."""
 

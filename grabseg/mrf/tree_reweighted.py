@@ -18,18 +18,21 @@ from grabseg.errors import GrabsegError
 from grabseg.jit import lean_kernel
 from grabseg.mrf import icm, local
 from grabseg.mrf.graph import Adjacency, breadth_first
-from grabseg.mrf.model import Model
+from grabseg.mrf.model import NO_LABELLING, Model
 from grabseg.mrf.pairwise import PairCosts
 from grabseg.mrf.results import Decoding, Inference
-from grabseg.mrf.start import NO_LABELLING, sweep_limit
+from grabseg.mrf.start import sweep_limit
 
 _ROUNDING = 1e-12
+
+_STALLED = 1e-3
+"""Decoding stops when a sweep closes less than this share of the gap."""
 
 
 class _Direction(NamedTuple):
     order: np.ndarray
     senders: np.ndarray  # (E,) the end of each edge that comes first in `order`
-    shares: np.ndarray  # (E,) w
+    fan_out: np.ndarray  # (N,) the number of edges on which each node sends
 
 
 class _Messages:
@@ -39,24 +42,16 @@ class _Messages:
         self.model, self.temperature = model, temperature
         self.messages = np.zeros((len(model.edges), model.label_count))
         self.beliefs, self.scratch = np.empty_like(model.unary), np.empty((2, model.label_count))
-        order = breadth_first(model.adjacency)  # Backwards, this goes from leaves to root.
+        order = breadth_first(model.adjacency)  # In reverse, this goes from leaves to root.
         rank, (p, q) = np.argsort(order), model.edges.T
         first, last = np.where(rank[p] > rank[q], [p, q], [q, p])
-        later, earlier = (np.bincount(ends, minlength=len(order)) for ends in (first, last))
-        if (
-            temperature
-        ):  # Spanning trees in which each node picks one later neighbour as its parent.
-            forward_shares = backward_shares = 1 / later[first]
-        else:  # Kolmogorov's monotonic chains, with which the bound never falls.
-            chains = np.maximum(later, earlier)
-            forward_shares, backward_shares = 1 / chains[first], 1 / chains[last]
-        self.forward = _Direction(order[::-1].copy(), first, forward_shares)
-        self.backward = _Direction(order, last, backward_shares)
+        self.forward = _Direction(order[::-1].copy(), first, np.bincount(first, None, len(order)))
+        self.backward = _Direction(order, last, np.bincount(last, None, len(order)))
 
-    def send(self, direction: _Direction) -> float:
+    def send(self, direction: _Direction, shares: np.ndarray) -> float:
         graph = self.model.adjacency, self.model.unary, self.model.costs
         state = self.messages, self.beliefs, self.scratch
-        bound = self.model.offset + _send(*graph, direction, self.temperature, *state)
+        bound = self.model.offset + _send(*graph, direction, shares, self.temperature, *state)
         if not bound < np.inf:
             raise GrabsegError(NO_LABELLING)
         return bound
@@ -71,33 +66,44 @@ class _Messages:
 
 def infer(model: Model, *, sweeps: int | None = None, tolerance: float = 1e-4) -> Inference:
     """An upper bound on log Z, and approximate marginals. Both are exact on a tree."""
-    passing, marginals, history, stopped = _Messages(model, 1.0), np.inf, [np.inf], "sweep limit"
+    passing, history, stopped = _Messages(model, 1.0), [np.inf], "sweep limit"
+    forward, backward = passing.forward, passing.backward
+    # An edge's share is its chance of being in a tree where each node picks one later neighbour.
+    shares, marginals = 1 / forward.fan_out[forward.senders], np.zeros_like(model.unary)
     for _ in range(sweep_limit(model, sweeps)):
-        history.append(min(history[-1], -passing.send(passing.forward)))
-        passing.send(passing.backward)
+        bound = -passing.send(forward, shares)
+        if bound > history[-1] + tolerance:  # Nodes that give away more than 1 can overshoot.
+            shares = np.minimum(shares, 1 / backward.fan_out[backward.senders])
+        history.append(min(history[-1], bound))
+        passing.send(backward, shares)
         before, marginals = marginals, passing.beliefs.copy()
         if np.abs(marginals - before).max(initial=0) <= tolerance:
             stopped = "converged"
             break
-    return Inference(passing.beliefs, tuple(history[1:]), stopped, log_z_upper=history[-1])
+    return Inference(marginals, tuple(history[1:]), stopped, log_z_upper=history[-1])
 
 
 def decode(model: Model, *, init: ArrayLike | None = None, sweeps: int | None = None) -> Decoding:
     """The best labelling read off after any sweep, and a lower bound on the energy of all."""
     passing, best = _Messages(model, 0.0), model.starting_labels(init)
+    forward, backward = passing.forward, passing.backward
+    # A node shares itself among the monotonic chains through it; then the bound never falls.
+    chains = np.maximum(forward.fan_out, backward.fan_out)
     lowest, bound, history, stopped = model.energy(best), -np.inf, [], "sweep limit"
     for _ in range(sweep_limit(model, sweeps)):
-        bound = max(bound, passing.send(passing.forward))
+        before, bound = bound, passing.send(forward, 1 / chains[forward.senders])
         labels = passing.labels()
         if (energy := model.energy(labels)) < lowest:
             best, lowest = labels, energy
         history.append(lowest)
         if lowest - bound <= _ROUNDING * max(abs(bound), 1):
             return Decoding(best, lowest, tuple(history), "optimal", lower_bound=lowest)
-        passing.send(passing.backward)
+        if bound - before < _STALLED * (lowest - bound) < np.inf:
+            stopped = "converged"
+            break
+        passing.send(backward, 1 / chains[backward.senders])
     finished = icm.decode(model, init=best)
-    history[-1] = finished.energy
-    bound = min(bound, finished.energy)
+    history[-1], bound = finished.energy, min(bound, finished.energy)
     return Decoding(finished.labels, finished.energy, tuple(history), stopped, lower_bound=bound)
 
 
@@ -107,6 +113,7 @@ def _send(
     unary: np.ndarray,
     costs: PairCosts,
     direction: _Direction,
+    shares: np.ndarray,
     temperature: float,
     messages: np.ndarray,
     beliefs: np.ndarray,
@@ -124,7 +131,7 @@ def _send(
             edge, other = adjacency.edges[slot], adjacency.neighbours[slot]
             if direction.senders[edge] != node:
                 continue
-            share, message = direction.shares[edge], messages[edge]
+            share, message = shares[edge], messages[edge]
             for x in range(len(belief)):
                 given[x] = share * belief[x] - message[x] if belief[x] < np.inf else np.inf
             for y in range(len(belief)):
