@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from grabseg.box import Box
-from grabseg.composite.frames import Frame
+from grabseg.composite.frames import Frame, in_parallel
 from grabseg.composite.layers import WHOLE, Layer, half_shape, halve_cover
-from grabseg.composite.tracking import LEAST_SUPPORT, View, match, rescaled
+from grabseg.composite.tracking import LEAST_SUPPORT, Match, View, match, rescaled
 from grabseg.errors import GrabsegError
 
 log = logging.getLogger(__name__)
@@ -32,9 +32,11 @@ def find_motions(
     if min(min(layer.colour.shape[:2]) for layer in reduced) < _SMALLEST_SIDE:
         return [None] * len(frames)
     matcher = _Matcher(frames, reduced, reference)
-    for step, end in (1, len(frames)), (-1, -1):
-        for number in range(reference + step, end, step):
-            matcher.place(number, number - step)
+    outwards = [*range(reference + 1, len(frames)), *reversed(range(reference))]
+    for number, (anchor, found) in zip(
+        outwards, in_parallel(matcher.anchor, outwards), strict=True
+    ):
+        matcher.place(number, anchor, found)
     for number in sorted(set(range(len(frames))) - matcher.linked, key=lambda n: n == reference):
         matcher.reconsider(number)
     canvas = frames[reference].shape
@@ -72,26 +74,39 @@ class _Matcher:
         self.frames, self.reduced, self.reference = frames, reduced, reference
         self.motions = {reference: np.eye(3)}
         self.linked: set[int] = set()
-        self.view = lru_cache(4)(
+        self.view = lru_cache(6)(
             lambda n: View(cv2.cvtColor(reduced[n].colour, cv2.COLOR_RGB2GRAY))
         )
+        self.base = self.view(reference)
 
-    def place(self, number: int, neighbour: int) -> None:
+    def anchor(self, number: int) -> tuple[int, Match]:
         """Match with the reference, which cannot drift, unless the neighbour is far more alike."""
-        self.motions[number] = self._zoom(self.reference, number)
-        support = self._link(self.reference, number, LEAST_SUPPORT)
-        if neighbour != self.reference and 2 * support < len(self.view(self.reference).patches[0]):
-            self._link(neighbour, number, max(2 * support, LEAST_SUPPORT))
+        neighbour = number + (1 if number < self.reference else -1)
+        direct = self._match(self.reference, number)
+        if neighbour != self.reference and 2 * direct.support < len(self.base.patches[0]):
+            chained = self._match(neighbour, number)
+            if chained.support > 2 * direct.support:
+                return neighbour, chained
+        return self.reference, direct
+
+    def place(self, number: int, anchor: int, found: Match) -> None:
+        self.motions[number] = found.motion @ self.motions[anchor]
+        if found.support:
+            self.linked |= {anchor, number}
 
     def reconsider(self, number: int) -> None:
         """Try an unmatched frame against more of the stack, and refuse it if it does not belong."""
         others = sorted(set(self.motions) - {number}, key=lambda other: abs(other - number))
         others = others[:_SECOND_OPINIONS]
-        if number != self.reference and any(self._link(o, number, LEAST_SUPPORT) for o in others):
+        if number in self.linked:
             return
+        for other in others if number != self.reference else []:
+            if (found := self._match(other, number)).support:
+                self.place(number, other, found)
+                return
         frame = self.frames[number]
         detailed = [len(self.view(n).patches[-1]) > 4 * LEAST_SUPPORT for n in (number, others[0])]
-        if number in self.linked or not all(detailed):
+        if not all(detailed):
             return
         if _likeness(self.reduced[number], [self.reduced[other] for other in others]) < 0.2:
             raise GrabsegError(
@@ -100,14 +115,9 @@ class _Matcher:
             )
         log.info("%s: too little in common with the other frames to align it", frame.name)
 
-    def _link(self, placed: int, number: int, needed: int) -> int:
-        """Place a frame through one that is placed; return the support, or 0 if it is too low."""
-        found = match(self.view(placed), self.view(number), self._zoom(placed, number))
-        if found.support < needed:
-            return 0
-        self.motions[number] = found.motion @ self.motions[placed]
-        self.linked |= {placed, number}
-        return found.support
+    def _match(self, fixed: int, moving: int) -> Match:
+        view = self.base if fixed == self.reference else self.view(fixed)
+        return match(view, self.view(moving), self._zoom(fixed, moving))
 
     def _zoom(self, source: int, target: int) -> np.ndarray:
         """The guess that a frame of another size is a resized one."""

@@ -25,6 +25,8 @@ class Tone(NamedTuple):
 
     def applied(self, colour: np.ndarray) -> np.ndarray:
         """The map's result on 8-bit RGB."""
+        if (self.gain == 1).all() and not self.offset.any():
+            return colour
         table = np.arange(256)[:, None, None] * self.gain + self.offset
         return cv2.LUT(colour, np.rint(table.clip(0, 255)).astype(np.uint8))
 

@@ -14,8 +14,9 @@ from grabseg.composite.stack import Stack
 from grabseg.pyramid import Solver, coarse_to_fine, resize_labels
 
 _COARSEST_PIXELS = 12_000
-_BAND_RADIUS = 24
-"""Many routes cost about the same, and only the finer size can tell which one is best."""
+_BAND_RADIUS = {"any": 24, "common": 8}
+"""Where seams alone decide, many routes cost about the same, and only a finer size can tell which
+is best. The other objectives say where their seams belong."""
 
 _WIDE_BAND_PIXELS, _MOST_BAND_PIXELS = 200_000, 1_000_000
 """Long seams get a band that is just wide enough to smooth them, and crowded ones get none."""
@@ -42,9 +43,9 @@ def choose_labels(
         sizes.append(sizes[-1].halved())
     search = _Search(stack, strokes, init, options, solve, sizes[-1])
     for reduced in reversed(sizes[:-1]):
-        search.refine(reduced, reduced.halvings)
+        search.refine(reduced, reduced.halvings, _BAND_RADIUS.get(keep, 0))
     if stack.halvings:
-        search.refine(sizes[0], 0)
+        search.refine(sizes[0], 0, _BAND_RADIUS.get(keep, 0) // 3)
     if keep in ("brightest", "darkest"):
         extremes = keep_extremes(stack, search.labels, keep, options.smoothness)
         return np.where(strokes == search.labels, strokes, extremes)
@@ -74,7 +75,7 @@ class _Search:
         marks = _shrunk_strokes(strokes, self.halvings)
         self._improve(coarsest.layers, coarsest, marks, ~self.partial, offered)
 
-    def refine(self, objective: Reduced, halvings: int) -> None:
+    def refine(self, objective: Reduced, halvings: int, widest: int) -> None:
         """Move to a larger size, and reconsider its seams and whatever else it shows to be wrong."""
         step = 2 ** (self.halvings - halvings)
         self._enlarge(halvings)
@@ -85,7 +86,7 @@ class _Search:
             wishes = np.where(marks > 0, wishes, favourites * (regrets > _REGRET))
         for _ in range(self.options.iterations or 1):
             seams = _seams(self.labels)
-            radius = _band_radius(int(np.count_nonzero(seams)), step)
+            radius = _band_radius(int(np.count_nonzero(seams)), step, widest)
             band = _grown(seams, radius - 1) if radius else False
             doubt = (band | _grown(wishes, 2) | self.partial) & (self.labels > 0)
             offered = self._offered(self.labels, radius) | self._offered(wishes, 2)
@@ -158,9 +159,9 @@ def _seams(labels: np.ndarray) -> np.ndarray:
     return cv2.dilate(labels, square) - 1 != cv2.erode(labels - 1, square)  # 0 - 1 wraps around.
 
 
-def _band_radius(seam_pixels: int, step: int) -> int:
+def _band_radius(seam_pixels: int, step: int, widest: int) -> int:
     """How far seams may move after the labels have been enlarged `step` times."""
-    wide = min(_BAND_RADIUS, _WIDE_BAND_PIXELS // (seam_pixels + 1))
+    wide = min(widest, _WIDE_BAND_PIXELS // (seam_pixels + 1))
     return max(wide, min(step, _MOST_BAND_PIXELS // (seam_pixels + 1)))
 
 

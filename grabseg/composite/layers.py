@@ -78,7 +78,9 @@ def half_box(box: Box) -> Box:
 
 def halve(values: np.ndarray, box: Box) -> np.ndarray:
     """The means of the canvas's 2x2 blocks, for values that fill `box`."""
-    half = cv2.resize(_whole_blocks(values, box), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = cv2.resize(
+        _whole_blocks(values, box), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+    )
     return half.reshape(half.shape[:2] + values.shape[2:])
 
 

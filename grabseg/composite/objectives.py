@@ -17,7 +17,13 @@ _COLOUR_SPREAD = 15.0
 """In levels of 255: colours this close count as the same thing seen twice."""
 
 _MOST_VOTERS = 24
-_COMMON_WEIGHT, _SHARPNESS_WEIGHT, _BRIGHTNESS_WEIGHT = 10.0, 20.0, 1.0
+_COMMON_WEIGHT, _SHARPNESS_WEIGHT, _BRIGHTNESS_WEIGHT = 12.0, 4.0, 1.0
+
+_SHARPNESS_WINDOW = 1.5
+"""In pixels. A wider window drags a halo of blurred background along with each sharp edge."""
+
+_NOISE_MARGIN = 2.0
+"""The flattest quarter of a frame shows only noise, which seldom reaches twice its usual level."""
 
 _DECISIVE_LEVELS = 3.0
 """A pixel this much brighter than the one chosen is taken whatever its seams cost."""
@@ -111,18 +117,25 @@ def _different(stack: Stack) -> list[np.ndarray]:
 
 
 def _sharpest(stack: Stack) -> list[np.ndarray]:
-    def sharpness(index: int) -> np.ndarray:
+    """Local contrast at full size. Below the noise all frames tie, and the seams decide."""
+
+    def contrast(index: int) -> np.ndarray:
         layer = stack.compared(index)
         energy, box = _detail(_grey(layer)), layer.box
         if layer.cover is not None:  # The edge of the data is no detail of the scene.
             energy[cv2.erode(layer.cover, np.ones((7, 7), np.uint8)) == 0] = 0
         for _ in range(stack.halvings):
             energy, box = halve(energy, box), half_box(box)
-        return -_SHARPNESS_WEIGHT * np.sqrt(
-            cv2.GaussianBlur(energy, (0, 0), 2.0 / 2**stack.halvings)
-        )
+        window = max(_SHARPNESS_WINDOW / 2**stack.halvings, 0.7)
+        return cv2.sqrt(cv2.GaussianBlur(energy, (0, 0), window))
 
-    return [cost for _, cost in stack.each("measuring sharpness", sharpness)]
+    contrasts = [each for _, each in stack.each("measuring sharpness", contrast)]
+    noise = _NOISE_MARGIN * float(
+        np.median([np.quantile(each[::8, ::8], 0.25) for each in contrasts])
+    )
+    for each in contrasts:
+        np.multiply(each.clip(min=noise, out=each), -_SHARPNESS_WEIGHT, out=each)
+    return contrasts
 
 
 def _darkest(stack: Stack) -> list[np.ndarray]:

@@ -60,7 +60,8 @@ class Stack:
         self.tones = [Tone()] * len(self)
         self.memo: dict[str, list[np.ndarray]] = {}
         """The costs of the objective used last, since they do not depend on strokes."""
-        self._kept: dict[int, Layer] = {}
+        self._decoded: dict[int, Layer] = {}
+        self._finished: dict[int, Layer] = {}
         self.reduced = self._survey()
         """Every frame as 8-bit RGB, on the canvas halved `halvings` times."""
         if align and not self.layered:
@@ -84,14 +85,19 @@ class Stack:
 
     def aligned(self, index: int) -> Layer:
         """A frame on the canvas at full size, in the depth and channels of the result."""
-        layer, motion = self._kept.get(index) or self._read(index)[0], self.motions[index]
+        if index in self._finished:
+            return self._finished[index]
+        kept = self._decoded.pop(index, None)
+        layer, motion = kept or self._read(index)[0], self.motions[index]
         colour = to_depth(layer.colour, self.dtype)
         if colour.shape[2] < self.channels:
             colour = cv2.cvtColor(colour, cv2.COLOR_GRAY2RGB)
         layer = layer._replace(colour=colour)
-        if motion is None:
-            return layer
-        return warped(layer, motion, self.frames[index].shape, self.shape, 0)
+        if motion is not None:
+            layer = warped(layer, motion, self.frames[index].shape, self.shape, 0)
+        if kept:
+            self._finished[index] = layer
+        return layer
 
     def compared(self, index: int) -> Layer:
         """A frame at full size as the costs see it: 8-bit RGB of even exposure."""
@@ -133,9 +139,9 @@ class Stack:
             self.channels = max(self.channels, layer.colour.shape[2])
             self.layered |= transparent
             kept_bytes += layer.colour.nbytes + (0 if layer.cover is None else layer.cover.nbytes)
-            self._kept[index] = layer
+            self._decoded[index] = layer
             if kept_bytes > _KEPT_BYTES:
-                self._kept.clear()
+                self._decoded.clear()
             reduced.append(small)
         return reduced
 
@@ -145,9 +151,12 @@ class Stack:
 
         def resample(index: int) -> Layer:
             layer, motion, size = self.reduced[index], self.motions[index], self.frames[index].shape
-            return (
-                layer if motion is None else warped(layer, motion, size, self.shape, self.halvings)
-            )
+            if motion is None:
+                return layer
+            if self.halvings:
+                return warped(layer, motion, size, self.shape, self.halvings)
+            layer = self.aligned(index)
+            return layer._replace(colour=rgb8(layer.colour))
 
         for index, layer in self.each("aligning", resample):
             self.reduced[index] = layer

@@ -53,14 +53,19 @@ class View:
 
 
 def match(fixed: View, moving: View, guess: np.ndarray) -> Match:
-    """Track from a guess; if under half of the patches agree, also from matched keypoints."""
-    best = _track_levels(fixed, moving, guess)
-    if 2 * best.support < len(fixed.patches[0]):
+    """Track from a guess or, if few patches agree with that, from matched keypoints."""
+    coarsest = min(len(fixed.details), len(moving.details)) - 1
+    found = _refined(fixed, moving, coarsest, guess)
+    if 3 * found.support < len(fixed.patches[coarsest]):
         leap = _keypoint_motion(fixed, moving)
-        other = best if leap is None else _track_levels(fixed, moving, leap)
-        if other.support > 2 * best.support:
-            return other
-    return best
+        other = found if leap is None else _refined(fixed, moving, coarsest, leap)
+        found = other if other.support > 2 * found.support else found
+    for level in reversed(range(coarsest)):
+        finer = _refined(fixed, moving, level, found.motion)
+        if found.support and not finer.support:  # Too blurred: the coarser answer stands, weakly.
+            return found._replace(support=LEAST_SUPPORT)
+        found = finer
+    return found
 
 
 def rescaled(motion: np.ndarray, factor: float, shift: float = 0.0) -> np.ndarray:
@@ -95,19 +100,13 @@ def _patch_centres(detail: np.ndarray) -> np.ndarray:
     return np.stack([column * side + dx, row * side + dy], axis=1).astype(np.float32) + margin
 
 
-def _track_levels(fixed: View, moving: View, guess: np.ndarray) -> Match:
-    found = Match(guess, 0)
-    for level in reversed(range(min(len(fixed.details), len(moving.details)))):
-        motion = rescaled(found.motion, 0.5**level)
-        source, target = _track(
-            fixed.details[level], fixed.patches[level], moving.details[level], motion
-        )
-        better = _fit(source, target)
-        if better.support >= LEAST_SUPPORT:
-            found = Match(rescaled(better.motion, 2**level), better.support)
-        elif found.support:  # Too blurred for this level: the coarser answer stands, but weakly.
-            return found._replace(support=LEAST_SUPPORT)
-    return found
+def _refined(fixed: View, moving: View, level: int, guess: np.ndarray) -> Match:
+    """A better motion from the patches of one level, or the guess with no support."""
+    start = rescaled(guess, 0.5**level)
+    found = _fit(*_track(fixed.details[level], fixed.patches[level], moving.details[level], start))
+    if found.support < LEAST_SUPPORT:
+        return Match(guess, 0)
+    return Match(rescaled(found.motion, 2**level), found.support)
 
 
 def _track(
