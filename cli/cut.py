@@ -4,23 +4,26 @@ import json
 import logging
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from grabseg.errors import GrabsegError
+from grabseg.batch.cut_job import CutJob, key_of
+from grabseg.batch.executors import executor_for
+from grabseg.batch.journal import Journal
+from grabseg.batch.runner import Outcome, Runner
+from grabseg.io.folders import JOURNAL_NAME
 from grabseg.io.outputs import STANDARD_STREAM, Output, plan_outputs, without_results
 from grabseg.segment.finish_options import Finish
 from grabseg.segment.options import CutOptions
 
 from . import common
 from .common import INPUT, OUTPUT
-
-if TYPE_CHECKING:
-    from grabseg.batch.cut_job import CutJob
+from .many import jobs_option, progress
 
 log = logging.getLogger(__name__)
 
+_HINTS = ("scribbles", "trimap", "start")
 # Numbers, or anything with a comma and no suffix: a mistyped box is reported as a box.
 _BOX_LIKE = re.compile(r"[-+.;:\s]*\d[-+.;:x\s\d]*|(?!.*\.[A-Za-z]\w*$).*,.*")
 
@@ -66,13 +69,15 @@ def _box(text: str) -> tuple[float, ...]:
     "--uncertainty", type=OUTPUT, metavar="PNG", help="Write the probability of being the object."
 )
 @common.picture_options
+@jobs_option
 @common.cut_options
 @common.solver_options
 def command(images: tuple[Path, ...], as_json: bool, **given: Any) -> None:
     """Cut objects out of photos; with no hints, the main object of each.
 
     Unless an output is named, photo.jpg gives photo.cutout.png and photo.labels.png in the current
-    folder. A name that ends in a slash is a folder, and - is standard input or output.
+    folder. A name that ends in a slash is a folder, and - is standard input or output. Several
+    photos are cut on all cores, and after an interruption the same command resumes.
 
     \b
     Examples:
@@ -80,61 +85,86 @@ def command(images: tuple[Path, ...], as_json: bool, **given: Any) -> None:
       grabseg cut portrait.jpg --scribbles strokes.png --matte -o portrait.png
       grabseg cut *.jpg --background white --crop -o shop/
     """
-    jobs = _jobs(images, as_json, given)
-    from grabseg.batch.cut_job import cut_file
-
+    photos, outputs = without_results(images), _outputs(given)
+    named = [output.given for output in outputs.values() if output.given]
+    folder = Path(named[0]) if named and len(photos) > 1 else Path()
+    journal = Journal(folder / JOURNAL_NAME) if len(photos) > 1 else None
+    plans = _plans(photos, outputs, journal, given)
+    common.check_standard_output(plans[0].values(), as_json=as_json)
+    jobs = _jobs(photos, plans, folder, given)
+    # A worker cannot read this process's pipes.
+    piped = any(str(path) == STANDARD_STREAM or path.is_fifo() for j in jobs for path in j.inputs)
+    executor = executor_for(1 if piped else len(jobs), jobs[0].options, given["jobs"])
     failed = False
-    for job in jobs:
-        try:
-            report = cut_file(job)
-        except (GrabsegError, MemoryError) as error:
-            log.error(common.describe(error))
-            report, failed = {"image": str(job.image), "error": common.describe(error)}, True
-        else:
-            _announce(job, report)
-        if as_json:
-            click.echo(json.dumps(report))
+    with (
+        Runner(executor, journal, folder).run(jobs) as outcomes,
+        progress(outcomes, len(jobs), printing=as_json) as counted,
+    ):
+        for outcome, job, plan in zip(counted, jobs, plans, strict=True):
+            failed |= bool(outcome.error)
+            report = _announced(job, plan, outcome)
+            if as_json:
+                click.echo(json.dumps({"image": str(job.image)} | report))
+    if journal and not named:  # The next run is a new one, whose default names get numbers.
+        journal.path.unlink(missing_ok=True)
     if failed:
         raise click.exceptions.Exit(1)
 
 
-def _jobs(images: tuple[Path, ...], as_json: bool, given: dict[str, Any]) -> list["CutJob"]:
-    """One job a picture, with the options and every output checked."""
-    hints = {name: given[name] for name in ("scribbles", "trimap", "start")}
-    inputs = [*images, *hints.values()]
-    if list(map(str, inputs)).count(STANDARD_STREAM) > 1:
-        raise click.UsageError("standard input can supply only one file")
-    if given["iterations"] == 0 and not given["start"]:
-        raise click.UsageError("--iterations 0 renders a saved label map; name it with --from")
-    outputs = {
+def _outputs(given: dict[str, Any]) -> dict[str, Output]:
+    return {
         "cutout": Output(given["output"], ".cutout.png", default=True),
         "labels": Output(given["labels"], ".labels.png", default=True, suffixes=[".png"]),
         "mask": Output(given["mask"], ".mask.png", suffixes=[".png", ".tif", ".tiff"]),
         "uncertainty": Output(given["uncertainty"], ".uncertainty.png"),
         "preview": Output(given["preview"], ".preview.png"),
     }
-    photos = without_results(images)
+
+
+def _plans(
+    photos: list[Path], outputs: dict[str, Output], journal: Journal | None, given: dict[str, Any]
+) -> list[dict[str, Path]]:
+    """Each picture's output paths, all checked; it gets those of its earlier run again."""
+    inputs = [*photos, *(given[name] for name in _HINTS)]
+    if list(map(str, inputs)).count(STANDARD_STREAM) > 1:
+        raise click.UsageError("standard input can supply only one file")
+
+    def is_own(index: int, path: Path) -> bool:
+        return journal is not None and journal.made_by(key_of(photos[index]), path)
+
     stems = ["stdin" if str(photo) == STANDARD_STREAM else photo.stem for photo in photos]
     with common.wrong_usage():
-        plans = plan_outputs(stems, outputs, inputs)
-    common.check_standard_output(plans[0].values(), as_json=as_json)
+        return plan_outputs(stems, outputs, inputs, is_own)
 
-    from grabseg.batch.cut_job import CutJob
 
-    shared = hints | {
-        "options": common.settings(CutOptions, given),
-        "finish": common.settings(Finish, given),
-        "keep_location": given["keep_location"],
-    }
+def _jobs(
+    photos: list[Path], plans: list[dict[str, Path]], folder: Path, given: dict[str, Any]
+) -> list[CutJob]:
+    """Outputs are named from the journal's folder, so that the two can move together."""
+    if given["iterations"] == 0 and not given["start"]:
+        raise click.UsageError("--iterations 0 renders a saved label map; name it with --from")
+    shared = {name: given[name] for name in (*_HINTS, "boxes", "keep_location")}
+    shared["options"] = common.settings(CutOptions, given)
+    shared["finish"] = common.settings(Finish, given)
+
+    def named(path: Path) -> Path:
+        return path.relative_to(folder) if path.is_relative_to(folder) else path.absolute()
+
     return [
-        CutJob(photo, plan, given["boxes"], **shared)
+        CutJob(photo, {kind: named(path) for kind, path in plan.items()}, **shared)
         for photo, plan in zip(photos, plans, strict=True)
     ]
 
 
-def _announce(job: "CutJob", report: dict[str, Any]) -> None:
+def _announced(job: CutJob, plan: dict[str, Path], outcome: Outcome) -> dict[str, Any]:
+    """Say how a job ended, and return its report."""
+    if outcome.error:
+        log.error("%s", outcome.error)
+        return {"error": outcome.error}
+    report = outcome.report
     notes = [f"chose --box {','.join(map(str, box))}" for box in report["boxes"] if not job.boxes]
     if report["solver"] and job.options.solver == "auto":
         notes.append(f"solved by {report['solver']}")
-    notes.append(f"wrote {', '.join(report['outputs'].values())}")
+    notes.append(f"{'kept' if outcome.resumed else 'wrote'} {', '.join(map(str, plan.values()))}")
     log.info("%s: %s", job.image, "; ".join(notes))
+    return report | {"outputs": {kind: str(path) for kind, path in plan.items()}}

@@ -2,9 +2,15 @@
 
 import logging
 from concurrent.futures import CancelledError
-from importlib.metadata import version
 
-from grabseg.batch.jobs import Job, Product, WorkerLostError, attempt_as_worker, use_threads
+from grabseg.batch.jobs import (
+    Job,
+    Product,
+    WorkerLostError,
+    attempt_as_worker,
+    own_version,
+    use_one_thread,
+)
 from grabseg.errors import GrabsegError
 
 log = logging.getLogger(__name__)
@@ -29,7 +35,6 @@ class ClusterWorkers:
         if not threads:
             log.warning("%s has no workers yet; start one with `dask worker %s`", address, address)
         self.width = width or max(_JOBS_PER_THREAD * threads, _LEAST_WIDTH)
-        self._version = version("grabseg")
 
     def places(self, job: Job) -> int:
         return 1
@@ -38,7 +43,7 @@ class ClusterWorkers:
         from distributed import KilledWorker
 
         try:
-            return self._client.submit(_on_worker, job, self._version, pure=False).result()
+            return self._client.submit(_on_worker, job, own_version(), pure=False).result()
         except KilledWorker:
             raise WorkerLostError("every worker that took it died") from None
         except ImportError as error:
@@ -57,9 +62,9 @@ def _on_worker(job: Job, expected: str) -> Product:
     import cv2
     from threadpoolctl import threadpool_limits
 
-    if version("grabseg") != expected:
-        raise GrabsegError(f"{job.name}: a worker has grabseg {version('grabseg')}, not {expected}")
-    use_threads(1)
+    if own_version() != expected:
+        raise GrabsegError(f"{job.name}: a worker has grabseg {own_version()}, not {expected}")
+    use_one_thread()
     cv2.setNumThreads(1)
     threadpool_limits(1)
     return attempt_as_worker(job)

@@ -4,6 +4,7 @@ import logging
 import os
 import threading
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -71,7 +72,9 @@ def attempt(job: Job) -> Product:
     except GrabsegError:
         raise
     except MemoryError as error:
-        raise GrabsegError(f"{job.name}: out of memory; try fewer --jobs") from error
+        raise GrabsegError(
+            f"{job.name}: out of memory; close other programs, or use fewer jobs"
+        ) from error
     except Exception as error:
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise GrabsegError(f"{job.name}: failed unexpectedly ({cause})") from error
@@ -82,14 +85,23 @@ def attempt_as_worker(job: Job) -> Product:
     handler, logger = _Warnings(logging.WARNING), logging.getLogger("grabseg")
     logger.addHandler(handler)
     try:
-        return attempt(job)._replace(warnings=handler.messages)
+        product = attempt(job)
     finally:
         logger.removeHandler(handler)
+    start = f"{job.name}: "
+    return product._replace(warnings=[start + m.removeprefix(start) for m in handler.messages])
 
 
-def use_threads(count: int) -> None:
+@cache
+def own_version() -> str:
+    from importlib.metadata import version
+
+    return version("grabseg")
+
+
+def use_one_thread() -> None:
     """Limit the numerical libraries that this process has yet to load."""
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES.split(), str(count)))
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES.split(), "1"))
 
 
 class _Warnings(logging.Handler):

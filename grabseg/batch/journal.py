@@ -65,24 +65,24 @@ class Journal:
                 raise OSError(error.errno, error.strerror, str(self.path)) from error
             self._positions[key] = self._file.tell() - len(line)
 
-    def owns(self, path: Path) -> bool:
-        """Whether a file is as a run left it, so that replacing it loses nobody's work."""
-        written = self.get(self._file_key(path))
-        return bool(written) and file_digest(path) in written
+    def made_by(self, job_key: str, path: Path) -> bool:
+        """Whether a file is as that job left it, so that replacing it loses nobody's work."""
+        maker, *written = self.get(self._file_key(path)) or [None]
+        return maker == job_key and file_digest(path) in written
 
-    def write(self, path: Path, data: bytes) -> None:
+    def write(self, path: Path, data: bytes, job_key: str = "") -> None:
         """Write an output, but never over a file that somebody else made or corrected."""
         key, new, old = self._file_key(path), digest(data), file_digest(path)
-        written = self.get(key) or []
+        maker, *written = self.get(key) or [None]
         if old and old != new and old not in written and not _is_cut_short(path, data):
             if new not in written:
                 advice = "delete it, or name another folder"
                 raise GrabsegError(f"{path}: is not as grabseg wrote it, so it stays; {advice}")
             log.warning("%s: was edited, and is kept; delete it to have it made again", path)
             return
-        if written[:1] != [new]:
+        if (maker, written[:1]) != (job_key, [new]):
             # Noted first and with the old digest, so that the file is ours wherever a kill falls.
-            self.put(key, [new, old] if old and old != new else [new])
+            self.put(key, [job_key, new, old] if old and old != new else [job_key, new])
         if old != new:
             self._sweep(path.parent)
             write_atomically(path, data)
@@ -105,7 +105,7 @@ class Journal:
 
     def _index(self) -> dict[str, int]:
         positions, position = {}, 0
-        with suppress(FileNotFoundError), self.path.open("rb") as file:
+        with suppress(FileNotFoundError, NotADirectoryError), self.path.open("rb") as file:
             for line in file:
                 with suppress(ValueError, TypeError):
                     key, _ = json.loads(line)

@@ -21,24 +21,23 @@ from grabseg.errors import GrabsegError
 
 log = logging.getLogger(__name__)
 
-WORKER_BYTES = 500_000_000  # The libraries, and a picture of a few megapixels.
+_COMMAND = (sys.executable, "-P", "-m", "grabseg.batch.worker")
 _BYTES_PER_PIXEL = 50
 _SMALL_FILE_BYTES = 1_000_000
 
 
-def default_count() -> int:
+def default_count(bytes_each: int) -> int:
     """A worker for each core that this process may use, as far as memory goes."""
     from joblib import cpu_count  # Unlike the standard one, it knows a container's quota.
 
-    return max(min(cpu_count(), psutil.virtual_memory().available // WORKER_BYTES), 1)
+    return max(min(cpu_count(), psutil.virtual_memory().available // bytes_each), 1)
 
 
 class LocalWorkers:
     """Starts a fresh interpreter whenever a job finds no idle one; nothing is forked."""
 
-    def __init__(self, count: int, threads_each: int = 1) -> None:
+    def __init__(self, count: int) -> None:
         self.width = count
-        self._command = [sys.executable, "-P", "-m", "grabseg.batch.worker", str(threads_each)]
         self._idle: list[Popen] = []
         self._all: set[Popen] = set()
         self._notices: set[str] = set()
@@ -89,7 +88,7 @@ class LocalWorkers:
             # In a session of its own, a worker does not hear Ctrl-C; this process ends it.
             environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
             worker = Popen(
-                self._command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True
+                _COMMAND, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True
             )
             self._all.add(worker)
             return worker

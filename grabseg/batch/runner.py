@@ -6,12 +6,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
-from grabseg.batch.jobs import Executor, Job, Product, Report, WorkerLostError, attempt
+from grabseg.batch.jobs import Executor, Job, Product, Report, WorkerLostError, attempt, own_version
 from grabseg.batch.journal import Journal, digest, file_digest
 from grabseg.errors import GrabsegError
 from grabseg.io.outputs import write_atomically
@@ -42,7 +41,6 @@ class Runner:
         self, executor: Executor | None, journal: Journal | None, folder: Path = Path()
     ) -> None:
         self._executor, self._journal, self._folder = executor, journal, folder
-        self._version = version("grabseg") if journal else ""
         self._turns = _Turns(executor.width if executor else 1)
 
     @contextmanager
@@ -94,9 +92,11 @@ class Runner:
             return earlier
         try:
             product = self._perform(job)
-            write = self._journal.write if self._journal else write_atomically
             for name, data in product.files.items():
-                write(self._folder / name, data)
+                if self._journal:
+                    self._journal.write(self._folder / name, data, job.key)
+                else:
+                    write_atomically(self._folder / name, data)
         except GrabsegError as error:
             stop_if_disk_is_full(error)
             return Outcome({}, str(error))
@@ -112,7 +112,7 @@ class Runner:
         if not self._journal:
             return None
         contents = [file_digest(path) for path in job.inputs]
-        return digest(ascii((self._version, job, contents)).encode()) if all(contents) else None
+        return digest(ascii((own_version(), job, contents)).encode()) if all(contents) else None
 
     def _earlier(self, job: Job, fingerprint: str | None) -> Outcome | None:
         record = self._journal and self._journal.get(f"job {job.key}")

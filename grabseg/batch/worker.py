@@ -8,7 +8,7 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
-from grabseg.batch.jobs import attempt_as_worker, use_threads
+from grabseg.batch.jobs import attempt_as_worker, use_one_thread
 from grabseg.errors import GrabsegError
 
 
@@ -32,9 +32,9 @@ def _send(answer: object, answers: BinaryIO) -> None:
         os._exit(0)
 
 
-def _serve(threads: int) -> None:
+def _serve() -> None:
     """Work until the pipe closes, which it does however the parent ends."""
-    use_threads(threads)
+    use_one_thread()
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not mix with the answers.
@@ -51,4 +51,4 @@ def _serve(threads: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]))
+    _serve()

@@ -1,5 +1,6 @@
 """Naming outputs before the work starts, and writing them whole or not at all."""
 
+import functools
 import itertools
 import logging
 import os
@@ -7,7 +8,7 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,11 +46,15 @@ def picture_format(suffix: str) -> str:
 
 
 def plan_outputs(
-    stems: Sequence[str], outputs: Mapping[str, Output], inputs: Iterable[Path | str | None]
+    stems: Sequence[str],
+    outputs: Mapping[str, Output],
+    inputs: Collection[Path | str | None],
+    replaceable: Callable[[int, Path], bool] = lambda _index, _path: False,
 ) -> list[dict[str, Path]]:
     """For each stem, the path of each output to write, all checked; nothing is created.
 
-    Default names, in the current folder or a named one, get a number instead of replacing a file.
+    Default names, in the current folder or a named one, get a number instead of replacing a file,
+    unless that file is `replaceable` for the stem with the given index.
     """
     named = {kind: out.given for kind, out in outputs.items() if out.given is not None}
     named = named or {kind: "./" for kind, out in outputs.items() if out.default}
@@ -65,8 +70,11 @@ def plan_outputs(
         with naming(folder):
             _check_folder(folder)
     endings = {kind: (folder, outputs[kind].ending) for kind, folder in folders.items()}
-    taken = {_spelling(path) for path in files.values()}
-    return [files | _free_names(stem, endings, taken) for stem in stems]
+    taken = {_spelling(Path(path)) for path in (*files.values(), *inputs) if path}
+    return [
+        files | _free_names(stem, endings, taken, functools.partial(replaceable, index))
+        for index, stem in enumerate(stems)
+    ]
 
 
 def check_outputs(paths: Iterable[Path], inputs: Iterable[Path | str | None]) -> None:
@@ -156,13 +164,19 @@ def _check_folder(folder: Path) -> None:
 
 
 def _free_names(
-    stem: str, endings: Mapping[str, tuple[Path, str]], taken: set[str]
+    stem: str,
+    endings: Mapping[str, tuple[Path, str]],
+    taken: set[str],
+    replaceable: Callable[[Path], bool],
 ) -> dict[str, Path]:
     """One picture's default names, with the first number that frees all of them together."""
     for number in itertools.count(1):
         start = stem if number == 1 else f"{stem}-{number}"
         paths = {kind: folder / (start + ending) for kind, (folder, ending) in endings.items()}
-        if not any(_spelling(path) in taken or os.path.lexists(path) for path in paths.values()):
+        if not any(
+            _spelling(path) in taken or (os.path.lexists(path) and not replaceable(path))
+            for path in paths.values()
+        ):
             break
     taken.update(map(_spelling, paths.values()))
     return paths

@@ -2,7 +2,6 @@
 
 import errno
 import itertools
-import logging
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -56,11 +55,11 @@ def test_workers_are_reused_single_threaded_and_gone_afterwards(tmp_path):
             os.kill(process, 0)
 
 
-def test_a_workers_warning_is_given_again_on_resuming(tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(logging.getLogger("grabseg"), "propagate", True)
+def test_a_workers_warning_is_given_again_on_resuming(tmp_path):
     jobs = shouts(tmp_path, ["warn"])
-    assert [run(jobs, tmp_path / "out", workers=1)[0].resumed for _ in range(2)] == [False, True]
-    assert caplog.messages == ["careful", "careful"]
+    [first], [second] = (run(jobs, tmp_path / "out", workers=1) for _ in range(2))
+    assert (first.resumed, second.resumed) == (False, True)
+    assert first.warnings == second.warnings == ["0.txt: careful"]
 
 
 def test_an_endless_supply_of_jobs_is_drawn_only_a_little_ahead(tmp_path, monkeypatch):
