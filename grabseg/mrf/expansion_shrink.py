@@ -6,7 +6,8 @@ Schmidt and Alahari, "Generalized Fast Approximate Energy Minimization via Graph
 from numpy.typing import ArrayLike
 
 from grabseg.mrf.model import Model
-from grabseg.mrf.moves import Move, make_moves
+from grabseg.mrf.moves import make_moves
+from grabseg.mrf.one_move import Move
 from grabseg.mrf.results import Decoding
 
 

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from grabseg.errors import GrabsegError
 from grabseg.mrf.model import Model
-from grabseg.mrf.moves import Move, make_moves
+from grabseg.mrf.moves import make_moves
+from grabseg.mrf.one_move import Move
 from grabseg.mrf.results import Decoding
 
 
@@ -18,7 +19,7 @@ def is_attractive(model: Model) -> bool:
     shared = len(model.costs.tables) == 1 and model.costs.weights.min(initial=0) >= 0
     tables = model.costs.tables if shared else model.edge_tables()
     agree, disagree = tables[:, 0, 0] + tables[:, 1, 1], tables[:, 0, 1] + tables[:, 1, 0]
-    return bool(np.all((agree <= disagree) | np.isclose(agree, disagree, rtol=1e-12, atol=1e-12)))
+    return bool(np.all(agree <= disagree + 1e-14 * (1 + np.abs(disagree))))  # Allow for rounding.
 
 
 def decode(model: Model, *, init: ArrayLike | None = None) -> Decoding:
@@ -31,5 +32,6 @@ def decode(model: Model, *, init: ArrayLike | None = None) -> Decoding:
             "use junction-tree or tree-reweighted"
         )
     free_choice = Move(model.label_count - 1, 0, expands=False)
-    best = make_moves(model, [free_choice], init=model.starting_labels(init), sweeps=1)
+    start = model.unary.argmin(axis=1) if init is None else init
+    best = make_moves(model, [free_choice], init=start, sweeps=1)
     return replace(best, stopped="optimal", lower_bound=best.energy)

@@ -5,6 +5,7 @@ with a message that costs O(K) rather than O(K^2): a neighbour either agrees or 
 """
 
 import numpy as np
+from numba import int64
 
 from grabseg.jit import inline, lean_kernel
 from grabseg.mrf.graph import Adjacency
@@ -56,5 +57,5 @@ def _choose(
         for slot in range(adjacency.starts[p], adjacency.starts[p + 1]):
             q, edge = adjacency.neighbours[slot], adjacency.edges[slot]
             for label in range(outlook.shape[1] if q < p else 0):
-                outlook[p, label] += min(cost_at(costs, edge, p, label, labels[q]), ceiling)
+                outlook[p, label] += min(cost_at(costs, edge, p, label, int64(labels[q])), ceiling)
         labels[p] = _cheapest(outlook, p)

@@ -13,6 +13,9 @@ _BYTES_PER_NODE, _BYTES_PER_EDGE = 48, 64
 _WORTH_ANOTHER_PASS = 0.8
 """Nodes are settled again as long as a pass leaves less than this share of the edges."""
 
+_ROUND_TRIPS = 2
+"""Further pushing costs as much time as it saves."""
+
 _ROUNDED_UP = 1 + 1e-12
 """Keeps a sum of capacities an upper bound after large ones have been subtracted from it."""
 
@@ -33,11 +36,18 @@ class Network(NamedTuple):
 
     def part(self, node_count: int, edge_count: int) -> "Network":
         """A view of the first nodes and edges."""
-        return Network(self.bias[:node_count], *(column[:edge_count] for column in self[1:]))
+        bias, tails, heads, forward, backward = self
+        edges = slice(edge_count)
+        return Network(
+            bias[:node_count], tails[edges], heads[edges], forward[edges], backward[edges]
+        )
 
 
 def min_cut(network: Network) -> np.ndarray:
-    """The booleans x of least energy. The network's arrays are used up as working space."""
+    """The booleans x of least energy. The network's arrays are used up as working space.
+
+    Cheap exact steps come first: they leave the maximum flow a smaller graph and less to do.
+    """
     # PyMaxflow hangs on NaN or infinity, and is silently wrong on negative capacities.
     if not _is_valid(network):
         raise GrabsegError("a minimum cut needs finite costs and no negative capacity")
@@ -48,7 +58,7 @@ def min_cut(network: Network) -> np.ndarray:
         unsettled = np.zeros(size, np.bool_)
         count = _renumber(network.part(size, edge_count), unsettled, np.empty(size, np.uint32))
         rest = network.part(count, edge_count)
-        _push_forward(rest)
+        _push_to_and_fro(rest)
         cut[unsettled] = _max_flow(rest)
     return cut
 
@@ -127,16 +137,20 @@ def _renumber(network: Network, has_edge: np.ndarray, numbers: np.ndarray) -> in
 
 
 @lean_kernel
-def _push_forward(network: Network) -> None:
-    """Pass each tail's bias on to its heads, as far as capacity allows. No cut changes its rank.
+def _push_to_and_fro(network: Network) -> None:
+    """Pass biases along the edge list and back, as far as capacities allow: E(x) stays the same.
 
     Biases of opposite sign cancel on the way and the others merge, which spares the maximum flow
-    most of its augmenting paths.
+    many of its augmenting paths.
     """
     bias, tails, heads, forward, backward = network
-    for edge in range(len(tails)):
-        flow = max(min(bias[tails[edge]], forward[edge]), -backward[edge])
-        bias[tails[edge]] -= flow
-        bias[heads[edge]] += flow
-        forward[edge] -= flow
-        backward[edge] += flow
+    for trip in range(2 * _ROUND_TRIPS):
+        returning = trip % 2
+        for step in range(len(tails)):
+            edge = len(tails) - 1 - step if returning else step
+            p, q = tails[edge], heads[edge]
+            flow = max(min(-bias[q] if returning else bias[p], forward[edge]), -backward[edge])
+            bias[p] -= flow
+            bias[q] += flow
+            forward[edge] -= flow
+            backward[edge] += flow

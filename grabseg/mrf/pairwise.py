@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numba import int32, int64
 
 from grabseg.jit import inline, lean_kernel
 
@@ -62,4 +63,4 @@ def pair_cost(costs: PairCosts, edge: int, a: int, b: int) -> float:
 def cost_at(costs: PairCosts, edge: int, node: int, own: int, other: int) -> float:
     """The cost of an edge as seen from either of its nodes."""
     a, b = (own, other) if costs.edges[edge, 0] == node else (other, own)
-    return pair_cost(costs, edge, a, b)
+    return pair_cost(costs, int64(edge), int32(a), int32(b))  # One version to compile.

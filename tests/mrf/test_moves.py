@@ -13,7 +13,8 @@ from grabseg.mrf import Model, Seams, expansion, expansion_shrink, graphcut, pot
 from grabseg.mrf.graph import grid_edges
 from grabseg.mrf.lookahead import first_guess
 from grabseg.mrf.mincut import Network, min_cut
-from grabseg.mrf.moves import Move, make_moves
+from grabseg.mrf.moves import make_moves
+from grabseg.mrf.one_move import Move
 
 INF = np.inf
 SOLVERS = [expansion, swap, expansion_shrink]
@@ -107,6 +108,7 @@ def attractive_model(rng, large):
     tables[:, 0, 1] += np.maximum(deficit, 0)
     for row, column in (0, 1), (1, 0):
         tables[rng.random(len(edges)) < 0.2, row, column] = large
+    tables[rng.random(len(edges)) < 0.05, rng.integers(2)] = INF
     unary[(rng.random(node_count) < 0.2) & (unary[:, 1] < INF), 0] = large
     return Model(unary, edges, tables)
 
@@ -266,6 +268,12 @@ def test_models_with_nothing_to_choose(solver):
 def test_a_node_without_an_allowed_label_is_named(solver):
     with pytest.raises(GrabsegError, match="node 1 has no allowed label"):
         solver.decode(Model([[0, 1], [INF, INF], [0, 1]], [[0, 1], [1, 2]], potts(2)))
+
+
+@pytest.mark.parametrize("options", [{"sweeps": -1}, {"reach": -1}, {"reach": 2.5}])
+def test_bad_options_are_refused(options):
+    with pytest.raises(GrabsegError, match="whole number"):
+        expansion.decode(Model([[0, 1]], [], potts(2)), **options)
 
 
 @each_solver
