@@ -248,6 +248,12 @@ def test_a_small_gain_counts_beside_large_costs(solver):
     assert solver.decode(model, init=[0, 0, 0]).labels.tolist() == [1, 1, 0]
 
 
+def test_a_swap_is_tried_again_when_only_a_neighbour_has_changed():
+    table = [[0, 2, 1, 2], [2, 0, 2, 1], [1, 2, 0, 2], [2, 1, 2, 0]]
+    model = Model([[0, 0, INF, INF], [INF, INF, 5, 0]], [[0, 1]], table)
+    assert swap.decode(model, init=[0, 2]).labels.tolist() == [1, 3]
+
+
 def test_one_shrink_move_does_the_work_of_two_expansions():
     model = Model([[5, 0, 5], [0, 5, 5]], [[0, 1]], potts(3))
     for move, energy in (Move(0, 0, True), 5), (Move(0, 1, False), 6), (Move(0, 1, True), 1):
