@@ -1,11 +1,14 @@
 """The public object sets, and the overlap by which cuts are judged."""
 
 import csv
+import io
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from pycocotools.coco import COCO
 
 BOX_KINDS = ("tight", "drawn", "loose", "uneven")
 
@@ -15,7 +18,7 @@ class Photo(NamedTuple):
 
     image: np.ndarray
     truth: np.ndarray
-    scribbles: np.ndarray
+    scribbles: np.ndarray | None
     boxes: dict[str, tuple[int, ...]]
 
 
@@ -34,6 +37,21 @@ def photos(folder: Path) -> list[Photo]:
         )
         for path in sorted((folder / "images").iterdir())
     ]
+
+
+def coco_objects(folder: Path) -> list[Photo]:
+    """One photo for each COCO object of 32x32 pixels or more that is not a crowd."""
+    with redirect_stdout(io.StringIO()):
+        coco = COCO(folder / "instances.json")
+    objects = []
+    for entry in coco.imgs.values():
+        image = np.array(Image.open(folder / "images" / entry["file_name"]).convert("RGB"))
+        objects += [
+            Photo(image, coco.annToMask(found) * np.uint8(255), None, {"tight": found["bbox"]})
+            for found in coco.imgToAnns[entry["id"]]
+            if found["area"] >= 32 * 32 and not found["iscrowd"]
+        ]
+    return objects
 
 
 def iou(mask: np.ndarray, truth: np.ndarray) -> float:

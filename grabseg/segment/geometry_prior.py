@@ -3,11 +3,16 @@
 import numpy as np
 
 from grabseg.pyramid import Solver, resize_labels
-from grabseg.segment import box_cues, stroke_cues, weights
+from grabseg.segment import weights
 from grabseg.segment.belief import Belief, object_costs
+from grabseg.segment.box_cues import BoxCues
 from grabseg.segment.options import CutOptions
-from grabseg.segment.sketch import Sketch, weighted
+from grabseg.segment.sketch import Cues, Sketch, weighted
+from grabseg.segment.stroke_cues import StrokeCues
 from grabseg.segment.subject import Subject
+
+_ROUNDS = 2
+"""A third round of refitting gains nothing measurable."""
 
 
 def believe(
@@ -15,17 +20,23 @@ def believe(
 ) -> Belief:
     """Solve, refit and repeat. `init` holds labels to start from, for the whole photo."""
     sketch = Sketch(subject, options)
-    labels = None if init is None else resize_labels(init[sketch.window.slices], sketch.shape)
-    first = box_cues.first_cues(sketch) if subject.box else stroke_cues.first_cues(sketch)
-    for _ in range(options.iterations or 2):
-        if subject.box:
-            cues = first if labels is None else box_cues.later_cues(sketch, first, labels > 0)
-            costs = object_costs(
-                weighted(cues, weights.BOX if labels is None else weights.BOX_AGAIN)
-            )
-        else:
-            cues = first if labels is None else stroke_cues.later_cues(sketch, first, labels)
-            costs = weighted(cues, weights.STROKES if labels is None else weights.STROKES_AGAIN)
+    cues = BoxCues(sketch) if subject.box else StrokeCues(sketch)
+    first, again = (
+        weights.BOX if subject.box else weights.REGIONS if subject.regions else weights.STROKES
+    )
+    rounds = options.iterations or _ROUNDS
+    if init is None:
+        costs = unary_costs(cues.first, first)
+        labels, rounds = sketch.solve(costs, solve), rounds - 1
+    else:
+        labels = resize_labels(init[sketch.window.slices], sketch.shape)
+    for _ in range(rounds):
+        costs = unary_costs(cues.after(labels), again)
         labels = sketch.solve(costs, solve)
-    assert labels is not None
     return Belief(sketch, labels, costs)
+
+
+def unary_costs(cues: Cues, cue_weights: dict[str, float]) -> np.ndarray:
+    """Costs (labels, H, W) from cues that score every label, or only the object."""
+    scores = weighted(cues, cue_weights)
+    return object_costs(scores) if scores.ndim == 2 else -scores

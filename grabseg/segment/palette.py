@@ -12,21 +12,24 @@ _STRAY_SHARE = 0.02
 """The share of any colour that may turn up under the other label. It bounds the log ratios."""
 
 
-def likelihood(memberships: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """log p(colour | label) / p(colour), for a label that holds each pixel by (H, W) weights."""
+def likelihoods(memberships: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """log p(colour | label), up to a term that all share, for labels with (labels, H, W) weights."""
     flat = memberships.reshape(len(memberships), -1)
-    shares = flat @ weights.astype(np.float32).ravel()
-    lift = shares / max(shares.sum(), 1e-6) / flat.mean(axis=1)
-    return np.log(lift @ flat + _STRAY_SHARE).reshape(weights.shape)
+    shares = weights.reshape(len(weights), -1).astype(np.float32, copy=False) @ flat.T
+    shares = shares / (shares.sum(axis=1, keepdims=True) + 1e-6) + _STRAY_SHARE / 100
+    return np.log(shares / shares.mean(axis=0) @ flat + _STRAY_SHARE).reshape(weights.shape)
 
 
 def log_ratio(memberships: np.ndarray, inside: np.ndarray, outside: np.ndarray) -> np.ndarray:
     """log p(colour | inside) / p(colour | outside), for two (H, W) weightings of the pixels."""
+    first, second = likelihoods(memberships, np.stack([inside, outside], dtype=np.float32))
+    return first - second
+
+
+def colour_average(memberships: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """For each pixel, the mean of (H, W) values over the pixels of like colour."""
     flat = memberships.reshape(len(memberships), -1)
-    shares = np.stack([inside, outside], dtype=np.float32).reshape(2, -1) @ flat.T
-    shares = shares / (shares.sum(axis=1, keepdims=True) + 1e-6) + 2e-4
-    first, second = (shares / shares.mean(axis=0)) @ flat + _STRAY_SHARE
-    return np.log(first / second).reshape(inside.shape)
+    return (flat @ values.ravel() / flat.sum(axis=1) @ flat).reshape(values.shape)
 
 
 def local_shares(memberships: np.ndarray, weights: np.ndarray, radius: float) -> np.ndarray:
@@ -37,7 +40,7 @@ def local_shares(memberships: np.ndarray, weights: np.ndarray, radius: float) ->
 
 
 def local_likelihood(memberships: np.ndarray, weights: np.ndarray, radius: float) -> np.ndarray:
-    """Like `likelihood`, up to a term that all labels share, with the proportions found nearby."""
+    """One label's `likelihoods`, with the proportions that it has near each pixel."""
     rows, columns = (_sites(size, radius)[1] for size in weights.shape)
     shares = rows @ (local_shares(memberships, weights, radius) @ columns.T)
     return np.log(np.einsum("kij,kij->ij", shares, memberships) + _STRAY_SHARE / 10)

@@ -1,26 +1,63 @@
-"""What strokes say about the pixels between them. Every cue is a term of each label's cost."""
+"""What strokes say about the pixels between them. Every cue scores each label, as (labels, H, W)."""
 
+import cv2
 import numpy as np
 
-from grabseg.segment import palette
+from grabseg.segment import colour, palette
 from grabseg.segment.sketch import Cues, Sketch
-from grabseg.segment.subject import BACKGROUND
+from grabseg.segment.subject import BACKGROUND, OBJECT
 
 
-def first_cues(sketch: Sketch) -> Cues:
-    seeds = [sketch.marked == label for label in range(sketch.subject.label_count)]
-    if not sketch.subject.regions and not seeds[BACKGROUND].any():
-        seeds[BACKGROUND] = sketch.rim
-    cues = {"stroke colour": np.stack([palette.likelihood(sketch.memberships, s) for s in seeds])}
-    for name, lengths in (
-        ("distance", sketch.colour_lengths),
-        ("texture distance", sketch.mix_steps),
-    ):
-        cues[name] = np.log(np.stack([sketch.distance(lengths, s) for s in seeds]) + lengths.mean())
-    return cues
+class StrokeCues:
+    """The cues of strokes: those known from the start, and those that follow from a first cut."""
+
+    def __init__(self, sketch: Sketch) -> None:
+        self.sketch = sketch
+        self.seeds = [sketch.marked == label for label in range(sketch.subject.label_count)]
+        if not sketch.subject.regions and not self.seeds[BACKGROUND].any():
+            self.seeds[BACKGROUND] = sketch.rim & ~self.seeds[OBJECT]
+        self.first = {
+            "stroke colour": self._likelihoods(self.seeds),
+            "near": self._nearness(sketch.spans, self.seeds),
+            "near in colour": self._nearness(sketch.colour_lengths, self.seeds),
+            "near in texture": self._nearness(sketch.mix_steps, self.seeds),
+        }
+        self.first |= self._frame_cues()
+        # A stroke samples few of its region's colours; a rough guess at the region has them all.
+        guess = _softmax(2 * sum(self.first.values()) - self.first["stroke colour"])
+        self.first["guessed colour"] = self._likelihoods(guess)
+        self.first["near in odds"] = self._nearness(self._odds_steps(), self.seeds)
+        if not sketch.subject.regions:
+            self.first["bias"] = np.float32([0, 1]).reshape(2, 1, 1)
+
+    def after(self, labels: np.ndarray) -> Cues:
+        """The first cues, and the colours of the previous cut."""
+        masks = [labels == label for label in range(len(self.seeds))]
+        return self.first | {"refitted colour": self._likelihoods(masks)}
+
+    def _likelihoods(self, weights: list[np.ndarray] | np.ndarray) -> np.ndarray:
+        return palette.likelihoods(self.sketch.memberships, np.asarray(weights))
+
+    def _nearness(self, lengths: np.ndarray, seeds: list[np.ndarray]) -> np.ndarray:
+        """Minus the log of the geodesic distance from each set of seeds, in average steps."""
+        distances = np.stack([self.sketch.distance(lengths, start) for start in seeds])
+        return -np.log(distances / lengths.mean() + 2)
+
+    def _frame_cues(self) -> Cues:
+        """An object tends to be walled off from the photo's edge; a region does not."""
+        if self.sketch.subject.regions:
+            return {}
+        rim = self._nearness(self.sketch.mix_steps, [self.sketch.rim])[0]
+        walled = np.minimum(self.first["near in texture"][OBJECT] - rim, 1)
+        return {"walled in": np.stack([np.zeros_like(walled), walled / 2])}
+
+    def _odds_steps(self) -> np.ndarray:
+        """Edge lengths from how far colour changes its vote (Bai and Sapiro 2007)."""
+        votes = [cv2.GaussianBlur(v, (0, 0), 1) for v in _softmax(self.first["guessed colour"])]
+        per_pixel = np.stack(votes, axis=-1).reshape(-1, len(votes))
+        return colour.squared_steps(per_pixel, self.sketch.graph.edges) + 2e-4
 
 
-def later_cues(sketch: Sketch, first: Cues, labels: np.ndarray) -> Cues:
-    masks = [labels == label for label in range(sketch.subject.label_count)]
-    local = [palette.local_likelihood(sketch.memberships, mask, 15) for mask in masks]
-    return first | {"local colour": np.stack(local)}
+def _softmax(scores: np.ndarray) -> np.ndarray:
+    odds = np.exp(np.maximum(scores - scores.max(axis=0), -20))
+    return odds / odds.sum(axis=0)
