@@ -1,136 +1,183 @@
 """Asking SAM several questions about one object, and weighing its answers.
 
 SAM expects a box that touches the object on all four sides; given a loose one, it often outlines
-the backdrop. It is also misled by more than a few points. So it gets several small prompts, and
-its masks are judged by how well they fit the user's hints.
+the backdrop. More than a few points mislead it too. So it gets several small prompts, and its
+masks are judged by how well they fit the user's hints. All of this happens on SAM's square grid,
+and a place is an x and a y from 0 to 1.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from grabseg.box import Box
 
-Decoder = Callable[[np.ndarray | None, np.ndarray | None], tuple[np.ndarray, np.ndarray]]
-"""From a box's corners and points to masks and their expected IoU, as `Network.decode`."""
+_INSETS = (0, 0.04, 0.08, 0.17)
+"""How far in the object's own box may lie on each side, as a share of the user's box."""
 
-INSETS = (0, 0.08, 0.17)
-POINTS = 3
-W = dict(q=0.15, area=1.0, rim=0.8, ins=0.5, f=2.0, g=4.0, T=25, neg=0.0, piece=0.05, rounds=2, k=3, mo=4, mc=1, mt=0.5, cp=0, bp=0, re=1)
+_POINTS = 3
+_MOST_CORRECTIONS = 4
+
+_MERITS = {
+    "decisiveness": 1.0,
+    "expected IoU": 0.3,
+    "size": 0.85,
+    "share in the box": 0.5,
+    "share of the surroundings": -1.0,
+    "inset": -1.0,
+}
+
+_STROKE_MERIT_ALONE, _STROKE_MERIT_IN_A_BOX = 3.0, 0.1
+"""Beside a box, a stroke usually corrects a mask that is mostly right, so it only breaks ties."""
+
+_SHARPNESS = 25
+"""Masks are averaged with weights exp(sharpness * merit), so only near ties are mixed."""
+
+_SPECK = 0.05
+"""A piece this much smaller than a mask's largest does not widen the box around it."""
+
+X = dict(local=1, alone=1, neg=1)
 
 
-@dataclass(frozen=True)
-class Clues:
-    """What the user says of one object, on the grid of SAM's masks."""
+class Prompt(NamedTuple):
+    """One question to SAM."""
 
-    corners: np.ndarray | None  # (2, 2): the box's corners, x and y as fractions of the grid.
-    inside: np.ndarray  # The cells under the object's strokes,
-    outside: np.ndarray  # and under all other strokes.
+    corners: np.ndarray | None = None  # (2, 2): a box's top left and bottom right
+    points: np.ndarray = np.empty((0, 2))
+    on_object: bool = True  # what the points are
+    earlier: np.ndarray | None = None  # the logits that the points correct
 
-    @property
+
+Decoder = Callable[[Prompt], tuple[np.ndarray, np.ndarray]]
+
+
+class _Answer(NamedTuple):
+    merit: float
+    logits: np.ndarray
+    inset: float
+
+
+@dataclass
+class Search:
+    """The search for one object's mask, given the user's hints."""
+
+    decode: Decoder
+    corners: np.ndarray | None
+    inside: np.ndarray  # the cells under the object's strokes
+    outside: np.ndarray  # and under all others
+
+    @cached_property
     def box(self) -> Box:
-        size = len(self.inside)
+        """The cells that the object may cover."""
+        start, stop = (np.array([[0, 0], [1, 1]]) if self.corners is None else self.corners)
+        return Box.within(np.r_[start, stop - start] * len(self.inside), self.inside.shape)
+
+    def logits(self, rounds: int = 1, start: np.ndarray | None = None) -> np.ndarray:
+        """Guess the object, unless `start` outlines it, then ask again with the box around it."""
+        answers = self._guesses() if start is None else self._ask(Prompt(start))
+        for _ in range(rounds):
+            best = max(answers, key=lambda answer: answer.merit)
+            if (tight := self.corners_around(best.logits > 0)) is not None:
+                answers += self._ask(Prompt(tight), best.inset)
+        return self._corrected(_blend(answers))
+
+    def _guesses(self) -> list[_Answer]:
         if self.corners is None:
-            return Box(0, 0, size, size)
-        start, stop = self.corners * size
-        return Box.within((*start, *(stop - start)), self.inside.shape)
+            return self._ask(Prompt(points=_spread_over(self.inside)))
+        inwards = self.corners[::-1] - self.corners
+        return [
+            answer
+            for inset in _INSETS
+            for answer in self._ask(Prompt(self.corners + inset * inwards), inset)
+        ]
+
+    def _ask(self, prompt: Prompt, inset: float = 0) -> list[_Answer]:
+        """SAM's masks and, since it may have outlined the backdrop, their opposites."""
+        return [
+            _Answer(self._merit(logits, expected_iou, inset), logits, inset)
+            for mask, expected_iou in zip(*self.decode(prompt), strict=True)
+            for logits in (mask, -mask)
+        ]
+
+    def _merit(self, logits: np.ndarray, expected_iou: float, inset: float) -> float:
+        mask, boxed = logits > 0, logits[self.box.slices]
+        area, around = _count(boxed > 0), mask[self.box.grown(2, 2, mask.shape).slices]
+        sides = around[0], around[-1], around[:, 0], around[:, -1]
+        traits = {
+            "decisiveness": _count(boxed > 2) / max(_count(boxed > -2), 1),
+            "expected IoU": expected_iou,
+            "size": np.sqrt(area / boxed.size),
+            "share in the box": area / max(_count(mask), 1),
+            "share of the surroundings": np.mean([side.mean() for side in sides]),
+            "inset": inset,
+        }
+        broken = _share(~mask, self.inside) + _share(mask, self.outside)
+        strokes = _STROKE_MERIT_ALONE if self.corners is None else _STROKE_MERIT_IN_A_BOX
+        return sum(weight * traits[name] for name, weight in _MERITS.items()) - strokes * broken
+
+    def corners_around(self, mask: np.ndarray) -> np.ndarray | None:
+        """The tight box of a mask and of the object's strokes, within the user's box."""
+        _, pieces, sizes = _pieces(mask[self.box.slices])
+        tight = Box.around((sizes > _SPECK * sizes.max())[pieces] | self.inside[self.box.slices])
+        if tight is None:
+            return None
+        start = np.add(tight[:2], self.box[:2])
+        corners = np.array([start, start + tight[2:]]) / len(mask)
+        return corners if self.corners is None else corners.clip(*self.corners)
+
+    def _corrected(self, logits: np.ndarray) -> np.ndarray:
+        """Show SAM the strokes that the mask breaks, longest first, as a person would click."""
+        untried = np.zeros_like(self.inside)
+        untried[self.box.slices] = True
+        for _ in range(_MOST_CORRECTIONS):
+            mask = logits > 0
+            _, pieces, sizes = _pieces(untried & (self.inside & ~mask | self.outside & mask))
+            if not sizes.any():
+                break
+            stroke = pieces == sizes.argmax()
+            untried &= ~stroke
+            on_object = bool(self.inside[stroke][0])
+            prompt = Prompt(self.corners_around(mask), _spread_over(stroke), on_object, logits)
+            second = self.decode(prompt)[0][0]
+            if X["alone"] and self.corners is None:
+                a = _blend(Search(self.decode, None, stroke, self.outside if on_object else self.inside)._guesses())
+                second = np.maximum(logits, a) if on_object else np.minimum(logits, -a)
+            # Only what the stroke touches may change, and only in the stroke's direction.
+            _, changes, _ = _pieces((mask != on_object) & ((second > 0) == on_object))
+            touched = np.isin(changes, changes[stroke & (changes > 0)])
+            touched = cv2.dilate(touched.view(np.uint8), None) > 0
+            logits = np.where(touched, second, logits) if X["local"] else second
+        return logits
 
 
-def find_mask(decode: Decoder, clues: Clues) -> np.ndarray:
-    """The logits of the object that best fits the clues."""
-    points = spread_points(clues.inside)
-    if clues.corners is None:
-        prompts = [(None, points)]
-    else:
-        prompts = [(_inset(clues.corners, share), None) for share in INSETS]
-        if len(points) and W["bp"]:
-            prompts += [(None, points)]
-    masks, scores = _answers(decode, prompts, clues)
-    tight = outline(masks[scores.argmax()], clues)
-    if tight is not None and W["re"]:
-        more_masks, more_scores = _answers(decode, [(tight, None)], clues)
-        masks, scores = np.concatenate([masks, more_masks]), np.concatenate([scores, more_scores])
-        if W["cp"]:
-            best = masks[scores.argmax()] > 0
-            a, b = spread_points(clues.inside & ~best)[:W["cp"]], spread_points(clues.outside & best)[:W["cp"]]
-            if len(a) + len(b):
-                more_masks, more_scores = _answers(decode, [(tight, np.r_[a, -b])], clues)
-                masks, scores = np.concatenate([masks, more_masks]), np.concatenate([scores, more_scores])
-    return _mend(decode, _blend(masks, scores), clues)
+def _blend(answers: list[_Answer]) -> np.ndarray:
+    merits = np.array([answer.merit for answer in answers], np.float32)
+    weights = np.exp(_SHARPNESS * (merits - merits.max()))
+    return np.average([answer.logits for answer in answers], 0, weights)
 
 
-def _answers(decode, prompts, clues):
-    masks, qualities = map(np.concatenate, zip(*(decode(*prompt) for prompt in prompts), strict=True))
-    masks, qualities = np.concatenate([masks, -masks]), np.tile(qualities, 2)
-    scores = np.array([_score(mask, clues) for mask in masks]) + W["q"] * qualities
-    scores[len(scores) // 2 :] -= W["neg"]
-    return masks, scores
-
-
-def _blend(masks, scores):
-    weights = np.exp(W["T"] * (scores - scores.max()), dtype=np.float32)
-    return np.tensordot(weights / weights.sum(), masks, 1)
-
-
-def _score(logits: np.ndarray, clues: Clues) -> float:
-    boxed = logits[clues.box.slices]
-    mask, whole = boxed > 0, logits > 0
-    area = np.count_nonzero(mask)
-    if not area:
-        return -10
-    stability = np.count_nonzero(boxed > 1) / np.count_nonzero(boxed > -1)
-    rim = np.mean([side.mean() for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1])])
-    score = stability + W["area"] * np.sqrt(area / mask.size) - W["rim"] * rim
-    score += W["ins"] * area / np.count_nonzero(whole)
-    return score - W["f"] * _share(~whole, clues.inside) - W["g"] * _share(whole, clues.outside)
-
-
-def _share(mask, cells):
-    return np.count_nonzero(mask & cells) / max(np.count_nonzero(cells), 1)
-
-
-def _inset(corners: np.ndarray, share: float) -> np.ndarray:
-    return corners + share * (corners[::-1] - corners)
-
-
-def outline(logits, clues):
-    box = clues.box
-    count, pieces, stats, _ = cv2.connectedComponentsWithStats((logits[box.slices] > 0).view(np.uint8))
-    if count < 2:
-        return None
-    areas = stats[1:, cv2.CC_STAT_AREA]
-    x, y, width, height = Box.around(np.r_[False, areas >= W["piece"] * areas.max()][pieces] | clues.inside[box.slices])
-    corners = (np.array([[x, y], [x + width, y + height]]) + box[:2]) / len(logits)
-    return corners if clues.corners is None else corners.clip(*clues.corners)
-
-
-def spread_points(cells: np.ndarray) -> np.ndarray:
-    places = np.argwhere(cells)[:, ::-1] + 0.5
-    if not len(places):
-        return places
+def _spread_over(cells: np.ndarray) -> np.ndarray:
+    """A few places in the cells: the most central, then each time the farthest from those."""
+    places = (np.argwhere(cells)[:, ::-1] + 0.5) / len(cells)
     chosen = [places[np.linalg.norm(places - places.mean(0), axis=1).argmin()]]
-    while len(chosen) < min(POINTS, len(places)):
+    while len(chosen) < min(_POINTS, len(places)):
         chosen.append(places[np.linalg.norm(places[:, None] - chosen, axis=2).min(1).argmax()])
-    return np.array(chosen) / len(cells)
+    return np.array(chosen)
 
 
-def _mend(decode, logits, clues):
-    for _ in range(W["rounds"]):
-        for sign, own, other in (1, clues.inside, clues.outside), (-1, clues.outside, clues.inside):
-            missed = own & (cv2.dilate(sign * logits, np.ones((W["k"],) * 2)) < 0)
-            if not missed.any():
-                continue
-            _, pieces, stats, _ = cv2.connectedComponentsWithStats(missed.view(np.uint8))
-            stroke = pieces == 1 + stats[1:, 4].argmax()
-            masks, q = decode(None, spread_points(stroke))
-            sc = []
-            for m, qq in zip(masks, q):
-                a = m > 0
-                stab = (m > 1).sum() / max((m > -1).sum(), 1)
-                change = (a & (sign * logits < 0))[clues.box.slices].sum() / max((logits > 0).sum(), 1)
-                sc.append(stab + _share(a, stroke) - W["mo"] * _share(a, other) - W["mc"] * change)
-            if max(sc) > W["mt"]:
-                logits = sign * np.maximum(sign * logits, masks[np.argmax(sc)])
-    return logits
+def _pieces(mask: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+    """A mask's connected pieces numbered from 1, and the size of each; that of 0 is 0."""
+    count, pieces = cv2.connectedComponents(mask.view(np.uint8))
+    return count, pieces, np.bincount(pieces[mask], minlength=count)
+
+
+def _count(mask: np.ndarray) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def _share(mask: np.ndarray, cells: np.ndarray) -> float:
+    return _count(mask & cells) / max(_count(cells), 1)

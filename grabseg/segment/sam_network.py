@@ -12,12 +12,13 @@ from torch import Tensor
 from torch.nn.functional import gelu, interpolate
 from transformers import AttentionInterface, Sam2Model
 
+from grabseg.segment.sam_masks import Prompt
+
 _MEAN, _DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255  # ImageNet's.
 _STRIP_TOKENS = 2048
 _QUERY_CHUNK = 256
 
-# The labels that the prompt encoder gives to points.
-_INSIDE, _TOP_LEFT, _BOTTOM_RIGHT = 1, 2, 3
+_CORNER_KINDS = 2, 3  # To the prompt encoder a box is two points; 0 is off the object and 1 on it.
 
 
 class Embedding(NamedTuple):
@@ -61,28 +62,22 @@ class Network:
     def _neck(self, fine: Tensor, middle: Tensor, coarse: Tensor, top: Tensor) -> Embedding:
         of_top, of_coarse, of_middle, of_fine = self.model.vision_encoder.neck.convs
         decoder = self.model.mask_decoder
-        # Two learned vectors say that there is no earlier video frame, and no earlier mask.
-        nothing = self.model.no_memory_embedding + self.model.prompt_encoder.no_mask_embed.weight
+        no_earlier_frame = self._tensor(self.model.no_memory_embedding.view(1, -1, 1, 1))
         coarse = of_coarse(coarse) + interpolate(of_top(top), scale_factor=2)
         return Embedding(
             torch.cat([decoder.conv_s0(of_fine(strip)) for strip in fine.chunk(16, 2)], 2),
             decoder.conv_s1(of_middle(middle)),
-            coarse + self._tensor(nothing.view(1, -1, 1, 1)),
+            coarse + no_earlier_frame,
         )
 
-    def decode(
-        self, embedding: Embedding, box: np.ndarray | None = None, points: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The logits of four masks, (4, size / 4, size / 4), and the IoU that SAM expects of each.
-
-        The prompt is a box's two corners, points on the object, or both: each is (N, 2), of x and
-        y as fractions of the picture.
-        """
+    def decode(self, embedding: Embedding, prompt: Prompt) -> tuple[np.ndarray, np.ndarray]:
+        """The logits of four masks, each size / 4 square, and the IoU that SAM expects of each."""
         decoder = self.model.mask_decoder
+        sparse, dense = self._encode_prompt(prompt)
         outputs = decoder.obj_score_token, decoder.iou_token, decoder.mask_tokens
-        tokens = torch.cat([*(output.weight for output in outputs), self._prompt(box, points)])
+        tokens = torch.cat([*(output.weight for output in outputs), sparse[0, 0]])
         tokens, cells = decoder.transformer(
-            tokens[None, None], embedding.coarse, self.cell_positions, None
+            tokens[None, None], embedding.coarse + dense, self.cell_positions, None
         )
         quality_token, *mask_tokens = tokens[0, 0, 1:]
 
@@ -95,18 +90,17 @@ class Network:
         quality = decoder.iou_prediction_head(quality_token)
         return _array(logits.permute(2, 0, 1)), _array(quality)
 
-    def _prompt(self, box: np.ndarray | None, points: np.ndarray | None) -> Tensor:
-        places, labels = [], []
-        if box is not None:
-            places += list(box)
-            labels += [_TOP_LEFT, _BOTTOM_RIGHT]
-        if points is not None:
-            places += list(points)
-            labels += [_INSIDE] * len(points)
-        pixels = torch.tensor(np.float32(places) * self.size - 0.5, device=self.device)
-        kinds = torch.tensor(labels, device=self.device)
-        sparse, _ = self.model.prompt_encoder(pixels[None, None], kinds[None, None], None, None)
-        return self._tensor(sparse[0, 0])
+    def _encode_prompt(self, prompt: Prompt) -> tuple[Tensor, Tensor]:
+        places, kinds = list(prompt.points), [int(prompt.on_object)] * len(prompt.points)
+        if prompt.corners is not None:
+            places, kinds = [*prompt.corners, *places], [*_CORNER_KINDS, *kinds]
+        pixels = np.array(places, np.float32) * self.size - 0.5
+        inputs = [
+            None if values is None else torch.tensor(values, device=self.device)[None, None]
+            for values in (pixels, kinds, None, prompt.earlier)
+        ]
+        sparse, dense = self.model.prompt_encoder(*inputs)
+        return self._tensor(sparse), self._tensor(dense)
 
     def _tensor(self, values: np.ndarray | Tensor) -> Tensor:
         return torch.as_tensor(values).to(self.device, self.dtype)

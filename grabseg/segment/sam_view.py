@@ -8,6 +8,7 @@ import numpy as np
 
 from grabseg.box import Box
 from grabseg.segment import colour, sam_model
+from grabseg.segment.sam_masks import Prompt
 from grabseg.segment.subject import Subject
 
 if TYPE_CHECKING:
@@ -55,20 +56,22 @@ class View:
         self.embedding = _encoded(model, picture.tobytes())
         self.marked = subject.marked(self.crop, (self.cells,) * 2)
 
-    def decode(
-        self, corners: np.ndarray | None, points: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return self.network.decode(self.embedding, corners, points)
+    def decode(self, prompt: Prompt) -> tuple[np.ndarray, np.ndarray]:
+        return self.network.decode(self.embedding, prompt)
 
-    def corners(self, box: Box) -> np.ndarray:
+    def corners(self, box: Box | None) -> np.ndarray | None:
         """A box of the photo as its two corners, in fractions of the crop."""
+        if box is None:
+            return None
         x, y, width, height = box.relative_to(self.crop)
         return (np.array([[x, y], [x + width, y + height]]) / self.crop[2:]).clip(0, 1)
 
-    def box(self, corners: np.ndarray) -> Box:
-        """The inverse of `corners`."""
-        start, stop = corners * self.crop[2:] + self.crop[:2]
-        return Box.within((*start, *(stop - start)), (np.inf, np.inf))
+    def box_around(self, cells: np.ndarray) -> Box:
+        """The box of the photo that holds the set cells of the grid; the crop, if none is set."""
+        box = Box.around(cells) or Box(0, 0, self.cells, self.cells)
+        pixels = np.multiply(box, np.tile(self.crop[2:], 2)) / self.cells
+        inner = Box.within(pixels, (self.crop.height, self.crop.width))
+        return inner._replace(x=self.crop.x + inner.x, y=self.crop.y + inner.y)
 
     def resampled(self, logits: np.ndarray, window: Box, shape: tuple[int, int]) -> np.ndarray:
         """Logits on the grid, interpolated for a window of the photo seen at some size."""
