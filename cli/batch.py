@@ -75,7 +75,7 @@ def command(boxes: Path, output: str | None, as_json: bool, **given: Any) -> Non
     kind = _format(output, given["kind"], as_json=as_json)
     recipe = _recipe(output, kind, given)
     dataset = read_dataset(boxes, given["images"])
-    total = len(dataset.entries) if isinstance(dataset.entries, list) else None
+    total = len(dataset.listed) or None
     with common.wrong_usage():
         batch = Batch(dataset, recipe, Destination(dataset, Path(output), kind) if output else None)
     executor = executor_for(total, recipe.options, given["jobs"], given["scheduler"])

@@ -30,8 +30,7 @@ class Batch:
         self.problems: list[str] = []
         self.objects = self.resumed = 0
         if destination:
-            known = dataset.entries if isinstance(dataset.entries, list) else []
-            jobs = [job for _, job in self._planned(known) if isinstance(job, BoxJob)]
+            jobs = [job for _, job in self._planned(dataset.listed) if isinstance(job, BoxJob)]
             files = (file for job in jobs for file in job.files().values())
             inputs = [*dataset.files, *(job.path for job in jobs)]
             destination.check((job.key for job in jobs), files, inputs)
@@ -63,7 +62,7 @@ class Batch:
                 yield entry, Refusal(entry.problem)
                 continue
             job = BoxJob(
-                entry.name,
+                _printable(entry.name),
                 stems.claim(entry.name),
                 entry.path.absolute(),
                 [item.box for item in entry.items],
@@ -90,7 +89,7 @@ class Batch:
         problems = [f"{item.place}: {item.problem}" for item in entry.items if item.problem]
         problems = [entry.problem] if entry.problem else problems
         for problem in problems:
-            log.error("%s", problem)
+            log.error("%s", _printable(problem))
         self.problems += problems
         return self._answer(entry, files, problems)
 
@@ -121,3 +120,8 @@ class Batch:
                 about["segmentation"] = mask
             answer["objects"].append(beside(about, carried(item)))
         return answer | ({"error": "; ".join(problems)} if problems else {})
+
+
+def _printable(text: str) -> str:
+    """A name from a data set must neither break a message's line nor steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

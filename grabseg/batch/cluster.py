@@ -2,6 +2,7 @@
 
 import logging
 from concurrent.futures import CancelledError
+from functools import cache
 
 from grabseg.batch.jobs import (
     Job,
@@ -26,7 +27,8 @@ class ClusterWorkers:
             from distributed import Client
         except ImportError as error:
             raise GrabsegError("--scheduler needs Dask: pip install 'grabseg[cluster]'") from error
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in "distributed", "distributed.client":  # They log tracebacks of what they raise.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -46,25 +48,33 @@ class ClusterWorkers:
             return self._client.submit(_on_worker, job, own_version(), pure=False).result()
         except KilledWorker:
             raise WorkerLostError("every worker that took it died") from None
-        except ImportError as error:
-            raise ConnectionError(f"a Dask worker lacks a package: {error}") from error
-        except (GrabsegError, ConnectionError):
+        except GrabsegError:
             raise
-        except (CancelledError, Exception) as error:
-            raise ConnectionError("lost the Dask scheduler; the same command resumes") from error
+        except Exception as error:  # No job's fault, so it ends the run.
+            lost = self._client.status != "running" or isinstance(error, CancelledError)
+            cause = "lost the Dask scheduler" if lost else f"Dask failed ({_first_line(error)})"
+            advice = "once it and its workers run, with grabseg installed, the same command resumes"
+            raise ConnectionError(f"{cause}; {advice}") from error
 
     def close(self) -> None:
         self._client.close()
 
 
-def _on_worker(job: Job, expected: str) -> Product:
-    """Dask has loaded libraries before any job arrives, so those are limited by name."""
-    import cv2
-    from threadpoolctl import threadpool_limits
+def _first_line(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}".splitlines()[0]
 
+
+def _on_worker(job: Job, expected: str) -> Product:
     if own_version() != expected:
         raise GrabsegError(f"{job.name}: a worker has grabseg {own_version()}, not {expected}")
-    use_one_thread()
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
+    _limit_threads()
     return attempt_as_worker(job)
+
+
+@cache
+def _limit_threads() -> None:
+    """Dask has loaded BLAS before any job arrives, when it is too late for variables alone."""
+    from threadpoolctl import threadpool_limits
+
+    use_one_thread()
+    threadpool_limits(1)

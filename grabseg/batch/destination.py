@@ -30,7 +30,7 @@ class Destination:
         self.sheet = ContactSheet()
         self.journal = None
         self._classes = ClassNumbers(dataset, first=0)
-        self._pictures: dict[Path, tuple[Entry, str]] = {}
+        self._pictures: dict[str, tuple[Entry, str]] = {}
         self._done: list[tuple[Entry, Mapping[str, str]]] = []
         if kind != "coco":
             self.sheet_path, self.journal = out / SHEET_NAME, Journal(out / JOURNAL_NAME)
@@ -39,9 +39,8 @@ class Destination:
             self.journal = Journal(out.with_name(f".{out.name}{JOURNAL_NAME}"))
 
     def check(self, stems: Iterable[str], files: Iterable[Path], inputs: list[Path]) -> None:
-        """Refuse, before any work, to replace an input or a file that is not ours."""
-        shared = [self.out] if self.kind == "coco" else [self.out / TABLE_NAME]
-        check_outputs(shared, inputs)
+        """Refuse, before any work, to replace an input."""
+        check_outputs([self.out if self.kind == "coco" else self.out / TABLE_NAME], inputs)
         paths = [self.folder / file for file in files]
         if self.kind in SUFFIXES:
             paths += map(self._file_of, stems)
@@ -68,28 +67,25 @@ class Destination:
     def finish(self, problems: list[str]) -> None:
         if self.kind == "coco":
             entries = [entry for entry, _ in self._pictures.values()]
-            known = self.dataset.format == "coco"
-            entries = [entry for entry, _ in self._done] if known else entries
             write_atomically(self.out, encode_coco(self.dataset, entries))
         if self.journal:
+            self.journal.write(self.sheet_path, self.sheet.encode(problems))
             if self.kind == "yolo":
                 self.journal.write(self.out / CLASS_LIST, encode_class_list(self._classes.names))
             if self.kind != "coco":
                 self.journal.write(self.out / TABLE_NAME, encode_csv(self._rows))
-            self.journal.write(self.sheet_path, self.sheet.encode(problems))
 
     def _file_of(self, stem: str) -> Path:
         return self.out / (stem + SUFFIXES[self.kind])
 
     def _gathered(self, entry: Entry, stem: str) -> tuple[Entry, str]:
         """Piped rows of one picture are cut one by one, but belong in one annotation."""
-        if self.dataset.format != "rows" or entry.path not in self._pictures:
-            self._pictures[entry.path] = entry, stem
-        else:
-            earlier, stem = self._pictures[entry.path]
-            whole = dataclasses.replace(earlier, items=earlier.items + entry.items)
-            self._pictures[entry.path] = whole, stem
-        return self._pictures[entry.path]
+        key = stem if self.dataset.listed else str(entry.path.resolve())
+        if key in self._pictures:
+            earlier, stem = self._pictures[key]
+            entry = dataclasses.replace(earlier, items=earlier.items + entry.items)
+        self._pictures[key] = entry, stem
+        return entry, stem
 
     def _rows(self) -> Iterator[Fields]:
         for entry, files in self._done:

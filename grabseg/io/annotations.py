@@ -67,6 +67,11 @@ class Dataset:
     class_names: dict[int, str] = field(default_factory=dict)
     fields: Fields = field(default_factory=dict)
 
+    @property
+    def listed(self) -> list[Entry]:
+        """The entries that are known before the work starts."""
+        return self.entries if isinstance(self.entries, list) else []
+
     def class_name(self, item: Item) -> str:
         if isinstance(item.category, str):
             return item.category
@@ -82,8 +87,7 @@ class ClassNumbers:
         self.dataset, self.next = dataset, first
         self.names: dict[int, str] = {}
         self.numbers: dict[int | str, int] = {}
-        known = dataset.entries if isinstance(dataset.entries, list) else []
-        used = {item.category for entry in known for item in entry.items}
+        used = {item.category for entry in dataset.listed for item in entry.items}
         for number in sorted({*dataset.class_names, *(c for c in used if isinstance(c, int))}):
             self.of(Item(None, number, {}, ""))
 
@@ -148,10 +152,10 @@ def beside(ours: Fields, theirs: Mapping[str, Any]) -> Fields:
     """Our fields, then the input's; one of those whose name is taken becomes `input_<name>`."""
     merged = dict(ours)
     for name, value in theirs.items():
-        if name in ours and ours[name] != value:
+        if name in ours and str(ours[name]) != str(value):
             while name in merged or name in theirs:
                 name = f"input_{name}"
-        merged[name] = value
+        merged.setdefault(name, value)
     return merged
 
 

@@ -1,7 +1,7 @@
 """COCO: one JSON file of images, annotations and categories."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -44,7 +44,7 @@ def read_coco(document: Fields, path: Path, folders: Sequence[Path]) -> Dataset:
         item = item_at(place, annotation.get("category_id"), annotation, partial(_box, annotation))
         entries[key].items.append(item)
     names = {
-        number: str(category.get("name", number))
+        number: str(category.get("name") or number)
         for category in objects_in(document, "categories")
         if (number := as_integer(category.get("id"))) is not None
     }
@@ -59,7 +59,7 @@ def encode_coco(dataset: Dataset, entries: Sequence[Entry]) -> bytes:
             for item in entry.items:
                 _add_mask(item.fields, item, entry)
     else:
-        document = _new_document(dataset, [entry for entry in entries if not entry.problem])
+        document = _new_document(dataset, entries)
     return json.dumps(document, separators=(",", ":"), default=list).encode() + b"\n"
 
 
@@ -88,8 +88,9 @@ def _add_mask(annotation: Fields, item: Item, entry: Entry) -> None:
 
 def _new_document(dataset: Dataset, entries: Sequence[Entry]) -> Fields:
     classes, images, annotations = ClassNumbers(dataset, first=1), [], []
-    ids = iter(_annotation_ids([item for entry in entries for item in entry.items if item.mask]))
-    for image_id, entry in enumerate(entries, 1):
+    ids = iter(_ids(item.fields.get("id") for e in entries for item in e.items if item.mask))
+    image_ids = _ids(e.items[0].fields.get("image_id") if e.items else None for e in entries)
+    for image_id, entry in zip(image_ids, entries, strict=True):
         width, height = entry.size or (0, 0)
         name = entry.name.replace("\\", "/")
         image = {"id": image_id, "file_name": name, "width": width, "height": height}
@@ -110,7 +111,7 @@ def _new_document(dataset: Dataset, entries: Sequence[Entry]) -> Fields:
     return {"info": {}, "images": images, "annotations": annotations, "categories": categories}
 
 
-def _annotation_ids(items: Sequence[Item]) -> Sequence[int | None]:
-    """The input's ids, if they are whole numbers that tell all its objects apart."""
-    ids = [as_integer(item.fields.get("id")) for item in items]
+def _ids(given: Iterable[object]) -> Sequence[int | None]:
+    """The input's ids, if they are whole numbers that all differ; or else 1, 2, 3..."""
+    ids = list(map(as_integer, given))
     return ids if None not in ids and len(set(ids)) == len(ids) else range(1, len(ids) + 1)

@@ -1,9 +1,11 @@
 """Reading a data set of boxes, whichever format it is in."""
 
+import io
 import itertools
+import os
 import sys
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TextIO
 
 from grabseg.errors import GrabsegError
@@ -16,9 +18,7 @@ from grabseg.io.labelme import read_labelme
 from grabseg.io.outputs import STANDARD_STREAM
 from grabseg.io.rows import by_picture, columns_among, lines_of
 from grabseg.io.voc import read_voc
-from grabseg.io.yolo import read_yolo
-
-FORMATS = "CSV, JSON Lines, COCO, YOLO, Pascal VOC or labelme"
+from grabseg.io.yolo import is_label_file, read_yolo
 
 
 def read_dataset(source: Path, images: Path | None = None) -> Dataset:
@@ -37,7 +37,9 @@ def read_dataset(source: Path, images: Path | None = None) -> Dataset:
 
 
 def _piped_rows(images: Path) -> Iterator[Entry]:
-    sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict", newline=None)  # type: ignore[union-attr]
+    # A pipe passes on file names in whatever bytes they have, and one bad row must not end it.
+    assert isinstance(sys.stdin, io.TextIOWrapper)
+    sys.stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline=None)
     with reading("standard input"):
         yield from _rows(sys.stdin, "standard input", [images])
 
@@ -47,9 +49,9 @@ def _rows(file: TextIO, source: str, folders: Sequence[Path]) -> Iterator[Entry]
     lines = lines_of(file)
     for blank, line in enumerate(lines):
         if line.strip():
-            reader = read_jsonl if line.lstrip().startswith("{") else read_csv
+            is_json = line.lstrip().startswith("{") or source.lower().endswith(".jsonl")
             again = itertools.chain(itertools.repeat("\n", blank), [line], lines)
-            yield from reader(again, source, folders)
+            yield from (read_jsonl if is_json else read_csv)(again, source, folders)
 
 
 def _file(path: Path, images: Path | None) -> Dataset:
@@ -91,30 +93,36 @@ def _json_file(path: Path, folders: Sequence[Path]) -> Dataset:
 
 def _folder(folder: Path, images: Path | None) -> Dataset:
     """The commonest kind of annotation file in a folder decides its format."""
-    files = files_under(folder, (".json", ".xml", ".txt"))
+    kinds: dict[str, list[Path]] = {".json": [], ".xml": [], ".txt": []}
+    for path in files_under(folder, kinds):
+        if path.suffix.lower() != ".txt" or is_label_file(path):
+            kinds[path.suffix.lower()].append(path)
+    kind, files = max(kinds.items(), key=lambda pair: len(pair[1]))
     if not files:
-        raise GrabsegError(f"holds no annotations; give {FORMATS}")
-    kinds = {kind: [f for f in files if f.suffix.lower() == kind] for kind in (".json", ".xml")}
-    # VOC keeps lists of pictures in ImageSets, often more of them than a small set has pictures.
-    kinds[".txt"] = [f for f in files if f.suffix.lower() == ".txt" and "ImageSets" not in f.parts]
-    kind = max(kinds, key=lambda kind: len(kinds[kind]))
+        raise GrabsegError("holds no YOLO, Pascal VOC or labelme files; name a table by its file")
     if kind == ".txt":
         return read_yolo(folder, images)
-    if len(kinds[kind]) == 1:
-        with reading(kinds[kind][0]):
-            return _file(kinds[kind][0], images)
-    entries = [_one_picture(path, folder, images) for path in kinds[kind]]
-    return Dataset("voc" if kind == ".xml" else "labelme", entries, kinds[kind])
+    if len(files) == 1:
+        with reading(files[0]):
+            return _file(files[0], images)
+    root = Path(os.path.commonpath(files))
+    entries = [_one_picture(path, root, images) for path in files]
+    return Dataset("voc" if kind == ".xml" else "labelme", entries, files)
 
 
 def _one_picture(path: Path, root: Path, images: Path | None) -> Entry:
     """The entry of one VOC or labelme file among many; a bad one does not stop the others."""
     below = path.parent.relative_to(root)
-    folders = [images / below, images] if images else picture_folders(path.parent, None)
+    mirrored = [folder / below for folder in picture_folders(root, images) if below.parts]
+    folders = [*mirrored, *picture_folders(path.parent, images)]
     try:
         with reading(path):
             if path.suffix.lower() == ".xml":
-                return read_voc(path, folders)
-            return read_labelme(parse_json(read_bytes(path)), path, folders)
+                entry = read_voc(path, folders)
+            else:
+                entry = read_labelme(parse_json(read_bytes(path)), path, folders)
     except GrabsegError as error:
         return Entry("", path, problem=str(error))
+    if below.parts:
+        entry.name = (below / PureWindowsPath(entry.name).name).as_posix()
+    return entry

@@ -1,5 +1,6 @@
 """Finding the files of a data set."""
 
+import itertools
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path, PureWindowsPath
@@ -21,7 +22,7 @@ def files_under(folder: Path, suffixes: Collection[str]) -> list[Path]:
         visited.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         paths = (Path(place, name) for name in sorted(names) if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes and is_file(path)]
+        found += [path for path in paths if path.suffix.lower() in suffixes and _is_file(path)]
     return found
 
 
@@ -42,13 +43,13 @@ def entry_for(name: str, folders: Sequence[Path]) -> Entry:
         spellings.append(Path(written.name))
     if written.suffix.lower() not in PICTURE_SUFFIXES:
         spellings += [Path(f"{written}{suffix}") for suffix in PICTURE_SUFFIXES]
-    for path in (folder / spelling for spelling in spellings for folder in folders):
-        if is_file(path):
-            return Entry(name, path)
+    for spelling, folder in itertools.product(spellings, folders):
+        if _is_file(folder / spelling):
+            return Entry(name if spelling is written else spelling.as_posix(), folder / spelling)
     problem = f"{name}: there is no such picture; name the folder of pictures with --images"
     return Entry(name, folders[0] / written, problem=problem)
 
 
-def is_file(path: Path) -> bool:
+def _is_file(path: Path) -> bool:
     """Unlike Path.is_file, this also answers for a name that no file could have."""
     return os.path.isfile(path)  # noqa: PTH113

@@ -34,7 +34,7 @@ _ABOUT_PICTURE = ("shapes", "imagePath", "imageData", "imageWidth", "imageHeight
 def read_labelme(document: object, path: Path, folders: Sequence[Path]) -> Entry:
     """Rectangles are boxes to cut; every other shape is left alone."""
     if not isinstance(document, dict) or "shapes" not in document:
-        raise GrabsegError('is not a labelme file, which has "shapes"')
+        raise GrabsegError('is not a labelme file, which has "shapes"; name a COCO file by itself')
     name = str(document.get("imagePath") or path.stem)
     if document.get("imageData"):
         entry = Entry(PureWindowsPath(name).name, path, embedded=True)
@@ -69,7 +69,7 @@ def encode_labelme(entry: Entry, dataset: Dataset, path: Path) -> bytes:
         "version": _VERSION,
         "flags": {},
         "shapes": list(_shapes(entry, dataset)),
-        "imagePath": entry.name if entry.embedded else picture,
+        "imagePath": Path(entry.name).name if entry.embedded else picture,
         "imageData": data,
         "imageHeight": height,
         "imageWidth": width,

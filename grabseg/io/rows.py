@@ -15,7 +15,7 @@ MAX_LINE_CHARACTERS = 16_000_000
 # In order of preference, compared without letter case, spaces, punctuation or a unit.
 _HEADINGS = {
     "picture": "filename file filepath imagepath imagefile imagename image img path picture photo"
-    " name imageid",
+    " imageid name",
     "class": "class classname label category categoryname classid categoryid name",
     "left": "xmin x1 x left bboxx minx",
     "top": "ymin y1 y top bboxy miny",

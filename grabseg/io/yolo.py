@@ -33,6 +33,8 @@ def read_yolo(source: Path, images: Path | None) -> Dataset:
     folder = source if whole else source.parent
     pictures = images or _picture_folder(folder)
     label_files = files_under(folder, [".txt"]) if whole else [source]
+    if not label_files:
+        raise GrabsegError(f"there are no YOLO label files in {folder}")
     labels = {_pairing(path, folder): path for path in label_files}
     entries, paired = [], set()
     for picture in without_results(files_under(pictures, PICTURE_SUFFIXES)):
@@ -42,11 +44,16 @@ def read_yolo(source: Path, images: Path | None) -> Dataset:
             entries.append(_with_objects(entry, label_file) if label_file else entry)
             paired.add(label_file)
     for key, path in labels.items():
-        if path not in paired and key[-1].split(".")[0].lower() not in _NOT_LABELS:
+        if path not in paired and is_label_file(path):
             entries.append(_with_objects(entry_for("/".join(key), [pictures]), path))
     names_file = _class_file(folder)
     names = _class_names(names_file) if names_file else {}
     return Dataset("yolo", entries, [*label_files, *filter(None, [names_file])], names)
+
+
+def is_label_file(path: Path) -> bool:
+    """False for the notes and lists that lie among a data set's text files."""
+    return path.stem.split(".")[0].lower() not in _NOT_LABELS and "ImageSets" not in path.parts
 
 
 def encode_yolo(entry: Entry, classes: ClassNumbers) -> bytes:
@@ -114,7 +121,9 @@ def _box(words: Sequence[str]) -> Region:
 
 
 def _class_file(labels: Path) -> Path | None:
-    folders = [labels, labels / "labels", *labels.absolute().parents[:2]]
+    """The names lie with the labels, or at the root of labels/train or of train/labels."""
+    inside = "labels" in labels.absolute().parts[-2:]
+    folders = [labels, labels / "labels", *labels.absolute().parents[: 2 * inside]]
     names = ("data.yaml", "dataset.yaml", CLASS_LIST, "obj.names")
     return next(filter(Path.is_file, (place / name for place in folders for name in names)), None)
 

@@ -303,3 +303,26 @@ def test_wrong_usage_changes_nothing(instances, tmp_path, options):
     before = contents(tmp_path)
     invoke("batch", "in.json", *options, status=2)
     assert contents(tmp_path) == before
+
+
+def test_a_tables_ids_become_cocos(tmp_path):
+    save_scene(tmp_path / "a.png")
+    rows = [(*HEADINGS, "id", "image_id", "category_id"), ("a.png", *DISC_BOX, 31, 800, 0)]
+    invoke("batch", save_rows(tmp_path / "t.csv", rows), "-o", "out.json")
+    found = COCO("out.json").anns[31]
+    assert (found["image_id"], found["category_id"], found["bbox"]) == (800, 0, list(DISC_BOX))
+
+
+def test_a_box_of_auto_finds_the_main_object(tmp_path):
+    pixels = np.full((HEIGHT, WIDTH, 3), 240, np.uint8)
+    pixels[np.roll(DISC, 20, axis=1)] = 200, 30, 30
+    Image.fromarray(pixels).save("a.png")
+    invoke("batch", save_rows(tmp_path / "t.csv", [("image", "box"), ("a.png", "auto")]), "-o", "o")
+    assert iou(labels_in("o/a.labels.png"), np.roll(DISC, 20, axis=1)) > 0.95
+
+
+def test_a_name_cannot_break_a_message_or_steer_the_terminal(tmp_path):
+    save_scene(tmp_path / "a.png")
+    rows = [HEADINGS, ("a.png", *DISC_BOX), ("b\x1b[2J\nc.png", *DISC_BOX)]
+    said = invoke("batch", save_rows(tmp_path / "t.csv", rows), "-o", "out", status=1).stderr
+    assert "Error: b\\x1b[2J\\nc.png: there is no such picture" in said

@@ -209,3 +209,19 @@ def test_labelme_with_its_picture_inside(folder):
     text = labelme("..\\gone.jpg", base64.b64encode(data).decode())
     [entry] = read(folder, "x.json", text).entries
     assert (entry.name, embedded_picture(entry.path)) == ("gone.jpg", data)
+
+
+def test_notes_beside_a_coco_file_do_not_make_the_folder_yolo(folder):
+    for name in "README.dataset.txt", "README.tool.txt":
+        (folder / name).write_text("Exported in spring.")
+    (folder / "coco.json").write_text('{"images": [{"id": 1, "file_name": "a.jpg"}]}')
+    assert read_dataset(folder).format == "coco"
+
+
+def test_subfolders_of_annotations_find_their_own_pictures(tmp_path):
+    for split in "train", "val":
+        save_scene(tmp_path / "JPEGImages" / split / "a.jpg")
+        (tmp_path / "Annotations" / split).mkdir(parents=True)
+        (tmp_path / "Annotations" / split / "a.xml").write_text(voc((1, 2, 3, 4), name=""))
+    found = [(entry.name, entry.path.parent.name) for entry in read_dataset(tmp_path).entries]
+    assert found == [("train/a.jpg", "train"), ("val/a.jpg", "val")]
