@@ -35,8 +35,9 @@ def sampler(model: Model, *, scan: str = "colored") -> Sweep:
         if spins:
             chain.energy += _draw_spins(spins, *step)
         else:
-            graph = model.adjacency, model.unary, model.costs
-            chain.energy += _draw_labels(*graph, np.empty((2, model.label_count)), order, *step)
+            scratch = np.empty((2, model.label_count))
+            fixed = model.adjacency, model.unary, model.costs, scratch, order
+            chain.energy += _draw_labels(*fixed, *step)
 
     return sweep
 
