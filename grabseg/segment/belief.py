@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from grabseg.segment.backdrop import Backdrop
 from grabseg.segment.sketch import Sketch
 
 
@@ -22,6 +23,7 @@ class Belief(NamedTuple):
     colour: float = 1.0
     boundary: float = 6.0
     band: int = 4  # how many pixels a boundary may move at the first fine level
+    backdrop: Backdrop | None = None  # a plain one, against which to look for thin parts
 
 
 def object_costs(log_odds: np.ndarray) -> np.ndarray:

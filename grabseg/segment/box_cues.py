@@ -31,7 +31,7 @@ class BoxCues:
         self.outside = sketch.known == BACKGROUND
         # Before any cut, the middle stands for the object and the surroundings for the background.
         self.middle = np.exp(-2 * self.radius) * ~self.outside + _STROKE_VOTES * self.on_object
-        self.around = self.outside | (sketch.rim & ~self.on_object)
+        self.around = sketch.around
         self.first = self._colour_cues() | self._position_cues()
         self.walls = self._walls(self.first["colour"])
         self.peaks = self._peaks(self.first["colour"] + self.walls)
@@ -69,6 +69,8 @@ class BoxCues:
         outer = palette.local_likelihood(memberships, self.around + 0.02, _WIDE)
         return {
             "colour": colour,
+            "backdrop colour": self.sketch.backdrop.matches(),
+            "not backdrop colour": self.sketch.backdrop.differs(),
             "one-sided colour": colour - np.min(by_side, axis=0),
             "local colour": inner - outer,
             "colour spread": np.log(palette.colour_average(memberships, self.radius) + 1e-3),

@@ -33,7 +33,8 @@ def believe(
     for _ in range(rounds):
         costs = unary_costs(cues.after(labels), again)
         labels = sketch.solve(costs, solve)
-    return Belief(sketch, labels, costs)
+    plain = not subject.regions and sketch.backdrop.plainness > 0.5
+    return Belief(sketch, labels, costs, backdrop=sketch.backdrop if plain else None)
 
 
 def unary_costs(cues: Cues, cue_weights: dict[str, float]) -> np.ndarray:

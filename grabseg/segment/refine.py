@@ -13,30 +13,37 @@ from grabseg.pyramid import PixelGraph, Solver, coarse_to_fine, level_shapes, ne
 from grabseg.segment import colour, palette
 from grabseg.segment.belief import Belief
 from grabseg.segment.sketch import rbf, spans
+from grabseg.segment.subject import OBJECT
 
 _BAND = 2
 """After doubling the size, a boundary is within about this many pixels of its place."""
 
-_COLOUR_RADIUS = 8.0
+_COLOUR_RADIUS = 12.0
 """In sketch pixels: how near the pixels are from which a label's colours are taken."""
 
-_PULL, _PULL_BLUR = 2.0, 1.0
+_PULL, _PULL_BLUR = 1.5, 1.0
 """The cost of leaving the sketch's label, and over how many of its pixels that fades in."""
 
 _RBF_WIDTH = 1.0
 
 
-def refine(belief: Belief, solve: Solver) -> np.ndarray:
-    """Labels for the sketch's window at full resolution."""
-    return coarse_to_fine(_levels(belief), belief.labels, solve)
+def refine(belief: Belief, solve: Solver, start: np.ndarray | None = None) -> np.ndarray:
+    """Labels for the sketch's window at full resolution, from the belief's or from a finer `start`."""
+    subject, window = belief.sketch.subject, belief.sketch.window
+    rgb = np.ascontiguousarray(subject.rgb[window.slices])
+    labels = belief.labels if start is None else start
+    band = belief.band if start is None else _BAND
+    labels = coarse_to_fine(_levels(belief, rgb, labels, band), labels, solve)
+    if belief.backdrop is not None:
+        thin = belief.backdrop.thin_parts(rgb, labels == OBJECT)
+        labels[thin & (subject.known(window, thin.shape) == mrf.FREE)] = OBJECT
+    return labels
 
 
-def _levels(belief: Belief) -> Iterator["_Level"]:
-    sketch = belief.sketch
-    pictures = [np.ascontiguousarray(sketch.subject.rgb[sketch.window.slices])]
-    for shape in level_shapes(sketch.shape, pictures[0].shape[:2])[-2::-1]:
+def _levels(belief: Belief, rgb: np.ndarray, start: np.ndarray, band: int) -> Iterator["_Level"]:
+    pictures, costs = [rgb], _UnaryCosts(belief, start)
+    for shape in level_shapes(start.shape, rgb.shape[:2])[-2::-1]:
         pictures.append(colour.resized(pictures[-1], shape))
-    costs, band = _UnaryCosts(belief), belief.band
     while pictures:
         yield _Level(belief, costs, pictures.pop(), band)
         band = _BAND
@@ -45,15 +52,17 @@ def _levels(belief: Belief) -> Iterator["_Level"]:
 class _UnaryCosts:
     """The costs of any pixel, from its colour and its place in the window."""
 
-    def __init__(self, belief: Belief) -> None:
+    def __init__(self, belief: Belief, start: np.ndarray) -> None:
         self.belief, sketch = belief, belief.sketch
-        masks = [belief.labels == label for label in range(sketch.subject.label_count)]
+        labels = range(sketch.subject.label_count)
         memberships = sketch.gaussians.memberships(sketch.lab).reshape(-1, *sketch.shape)
-        shares = [palette.local_shares(memberships, mask, _COLOUR_RADIUS) for mask in masks]
+        shares = [
+            palette.local_shares(memberships, belief.labels == k, _COLOUR_RADIUS) for k in labels
+        ]
         self.shares = np.stack(shares).transpose(0, 2, 3, 1).copy()
         pull = belief.pull
         if pull is None:
-            soft = [cv2.GaussianBlur(mask.astype(np.float32), (0, 0), _PULL_BLUR) for mask in masks]
+            soft = [cv2.GaussianBlur(np.float32(start == k), (0, 0), _PULL_BLUR) for k in labels]
             pull = -_PULL * np.stack(soft)
         self.pull = np.ascontiguousarray(pull[..., None], np.float32)
 

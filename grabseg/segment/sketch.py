@@ -10,9 +10,10 @@ from grabseg import mrf
 from grabseg.box import Box
 from grabseg.pyramid import PixelGraph, Solver, pixel_graph
 from grabseg.segment import colour, geodesic
+from grabseg.segment.backdrop import Backdrop
 from grabseg.segment.mixtures import Gaussians
 from grabseg.segment.options import CutOptions
-from grabseg.segment.subject import Subject
+from grabseg.segment.subject import BACKGROUND, OBJECT, Subject
 from grabseg.segment.superpixels import contract, superpixels
 from grabseg.segment.weights import BOUNDARY
 
@@ -55,7 +56,8 @@ class Sketch:
         double = colour.resized(
             subject.rgb[self.window.slices], (2 * self.shape[0], 2 * self.shape[1])
         )
-        self.lab = colour.lab(colour.resized(double, self.shape))
+        self.rgb = colour.resized(double, self.shape)
+        self.lab = colour.lab(self.rgb)
         self.features = np.column_stack([self.lab, colour.texture(double, self.shape).ravel()])
         self.marked = subject.marked(self.window, self.shape)
         self.known = subject.known(self.window, self.shape)
@@ -76,6 +78,15 @@ class Sketch:
         return Gaussians.pooled(
             [Gaussians.fit(self.features, side, count, seed) for side in (part, ~part)]
         )
+
+    @cached_property
+    def around(self) -> np.ndarray:
+        """What surrounds an object: all known background, and the rim where no stroke denies it."""
+        return (self.known == BACKGROUND) | (self.rim & (self.marked != OBJECT))
+
+    @cached_property
+    def backdrop(self) -> Backdrop:
+        return Backdrop.fit(self.rgb, self.around)
 
     @cached_property
     def memberships(self) -> np.ndarray:

@@ -24,7 +24,8 @@ class StrokeCues:
         }
         self.first |= self._frame_cues()
         # A stroke samples few of its region's colours; a rough guess at the region has them all.
-        guess = _softmax(2 * sum(self.first.values()) - self.first["stroke colour"])
+        clues = [cue for name, cue in self.first.items() if name != "backdrop colour"]
+        guess = _softmax(2 * sum(clues) - self.first["stroke colour"])
         self.first["guessed colour"] = self._likelihoods(guess)
         self.first["near in odds"] = self._nearness(self._odds_steps(), self.seeds)
         if not sketch.subject.regions:
@@ -49,7 +50,9 @@ class StrokeCues:
             return {}
         rim = self._nearness(self.sketch.mix_steps, [self.sketch.rim])[0]
         walled = np.minimum(self.first["near in texture"][OBJECT] - rim, 1)
-        return {"walled in": np.stack([np.zeros_like(walled), walled / 2])}
+        backdrop = self.sketch.backdrop
+        odds = {"walled in": walled / 2, "backdrop colour": backdrop.matches()}
+        return {name: np.stack([np.zeros_like(cue), cue]) for name, cue in odds.items()}
 
     def _odds_steps(self) -> np.ndarray:
         """Edge lengths from how far colour changes its vote (Bai and Sapiro 2007)."""

@@ -17,6 +17,8 @@ _B = {
     "share of peak": 0.8,
     "colour of peaks": 0.43,
     "near strokes": 6.0,
+    "backdrop colour": -6.0,
+    "not backdrop colour": 2.0,
 }
 BOX = (
     _B,
@@ -39,6 +41,6 @@ _R = {
     "guessed colour": 0.25,
     "near in odds": 0.7,
 }
-_S = {**_R, "walled in": 1.4, "bias": 0.0}
+_S = {**_R, "walled in": 1.4, "backdrop colour": -3.0, "bias": 0.0}
 STROKES = (_S, {**_S, "refitted colour": 0.3, "guessed colour": 0.0})
 REGIONS = (_R, {**_R, "refitted colour": 0.3, "guessed colour": 0.0})
