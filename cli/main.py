@@ -11,7 +11,7 @@ import click
 
 from grabseg.errors import GrabsegError
 
-from .common import describe, show_messages
+from .common import describe, is_out_of_memory, show_messages
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +45,9 @@ class _Commands(click.Group):
             # The reader has what it wanted. Python flushes once more as it exits: let that succeed.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             context.exit(0)
-        except (GrabsegError, OSError, MemoryError) as error:
+        except Exception as error:
+            if not (isinstance(error, GrabsegError | OSError) or is_out_of_memory(error)):
+                raise
             log.error(describe(error))
             context.exit(1)
 

@@ -17,6 +17,7 @@ from grabseg.io.metadata import read_tags
 MAX_PIXELS = 500_000_000
 TIFF_SIGNATURE = re.compile(rb"II[*+]\x00|MM\x00[*+]")
 RAW_ADVICE = "is a camera RAW file; export a TIFF from your RAW converter and use that"
+_LAB_CODES = 8, 9, 10
 _RAW_SIGNATURE = re.compile(rb"II\*\x00.{4}CR|FUJIFILMCCD|IIR[OS]|IIU\x00|.{4}ftypcrx ", re.DOTALL)
 
 # libvips would keep decoded pictures alive in its cache, and print what we raise anyway.
@@ -43,8 +44,13 @@ def _tiff(data: bytes) -> pyvips.Image:
     tags = read_tags(data)
     if Base.DNGVersion in tags or tags.get(Base.NewSubfileType) == 1:
         raise GrabsegError(RAW_ADVICE)
+    if tags.get(Base.PhotometricInterpretation) in _LAB_CODES:
+        raise GrabsegError("is in Lab colour; convert it to RGB")
     # libvips's own limit refuses the single-strip files that Photoshop writes; ours still holds.
-    return _with_libvips("tiffload", data, unlimited=True)
+    image = _with_libvips("tiffload", data, unlimited=True)
+    # Only the first extra channel can be alpha; one of unspecified meaning is a saved selection.
+    extras = np.atleast_1d(tags.get(Base.ExtraSamples, ()))
+    return image[: image.bands - len(extras) + bool(extras[:1].any())]
 
 
 def _heic(data: bytes) -> pyvips.Image:

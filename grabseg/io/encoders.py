@@ -11,6 +11,7 @@ from PIL import Image
 from grabseg.errors import GrabsegError
 from grabseg.io.metadata import EXIF_PREFIX, Metadata, read_tags
 from grabseg.io.outputs import picture_format
+from grabseg.io.painted import is_grey
 from grabseg.pixels import checked, split_alpha, to_depth
 
 _LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "AVIF": 16_384}
@@ -49,7 +50,7 @@ def encode_picture(
 def _in_profile_space(pixels: np.ndarray, metadata: Metadata) -> np.ndarray:
     """A grey photo's result as grey again if it still is, so that its profile goes on applying."""
     colour = split_alpha(pixels)[0]
-    if metadata.profile_space != b"GRAY" or np.any(colour != colour[..., :1]):
+    if metadata.profile_space != b"GRAY" or not is_grey(pixels):
         return pixels
     return pixels[..., colour.shape[2] - 1 :]
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image, ImageOps, PngImagePlugin
 
 from grabseg.errors import GrabsegError, naming
 from grabseg.io.images import Source, decode_picture, name_of, picture_bytes
-from grabseg.io.painted import flat, painted_numbers, palette_numbers
+from grabseg.io.painted import flat, is_grey, painted_numbers, palette_numbers
 from grabseg.palette import NAMED, PALETTE
 from grabseg.pixels import rgb8, split_alpha, to_depth, white
 
@@ -94,7 +94,7 @@ def _palette_indices(data: bytes) -> np.ndarray | None:
     if not data.startswith(b"\x89PNG") or data[colour_type] != 3:
         return None
     image = PngImagePlugin.PngImageFile(io.BytesIO(data))
-    indices = np.array(image)
+    indices = np.array(ImageOps.exif_transpose(image))
     image.apply_transparency()
     entries = np.array(image.getpalette("RGBA")).reshape(-1, 4)
     counts = cv2.calcHist([indices], [0], None, [len(entries)], [0, len(entries)]).ravel()
@@ -108,8 +108,17 @@ def _palette_indices(data: bytes) -> np.ndarray | None:
         commonest > 0 and not empty[0] and (empty[commonest] or colours[commonest].min() == 255)
     )
     scattered = (used[1:] > len(NAMED)).all() and np.isin(colours[used], (0, 255)).all()
-    shaded = len(used) > len(NAMED) and len(np.unique(indices[flat(indices, 3)])) < len(used) / 2
-    return None if reordered or scattered or shaded else indices
+    return None if reordered or scattered or _has_soft_edges(indices, len(used)) else indices
+
+
+def _has_soft_edges(indices: np.ndarray, count: int) -> bool:
+    """Whether many indices are in use, most of them only in thin layers, one against the next."""
+    if count <= len(NAMED):
+        return False
+    left, right = indices[:, :-1], indices[:, 1:]
+    changes = left != right
+    layered = np.mean((left[changes] > 0) & (right[changes] > 0)) > 0.25
+    return bool(layered and len(np.unique(indices[flat(indices, 3)])) < count / 2)
 
 
 def _warn_of_swapped_colours(numbers: np.ndarray, pixels: np.ndarray, source: Source) -> None:
@@ -125,7 +134,7 @@ def _warn_of_swapped_colours(numbers: np.ndarray, pixels: np.ndarray, source: So
 def _grey_numbers(pixels: np.ndarray) -> np.ndarray | None:
     """The values of a grey file, unless it is white on black."""
     colour, alpha = split_alpha(pixels)
-    if colour.shape[2] == 3 and np.any(colour != colour[..., :1]):
+    if not is_grey(pixels):
         return None
     grey = colour[..., 0] if alpha is None else colour[..., 0] * (alpha > white(alpha.dtype) / 2)
     return np.ascontiguousarray(grey) if grey.max() < _LIGHT * white(grey.dtype) else None

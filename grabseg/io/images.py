@@ -1,9 +1,8 @@
 """Reading pictures: upright, at full depth, whole or not at all. Safe to call from threads."""
 
-import struct
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +12,13 @@ import pyvips
 
 from grabseg.errors import GrabsegError, naming
 from grabseg.io.decoders import RAW_ADVICE, TIFF_SIGNATURE, decoder_for
-from grabseg.io.metadata import Metadata, canvas_offset, read_tags, with_exif
+from grabseg.io.metadata import SIGNS_OF_DAMAGE, Metadata, canvas_offset, read_tags, with_exif
 from grabseg.io.outputs import STANDARD_STREAM
 from grabseg.pixels import checked, to_depth
 
 Source = Path | str | bytes
 
+_P3_BY_NUMBER = b"colrnclx\x00\x0c"  # How HEIC and AVIF name Display P3 without a profile.
 _RAW_SUFFIXES = ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .nef .nrw .orf .pef .raf .rw2 .sr2 .srw"
 
 
@@ -75,14 +75,17 @@ def picture_bytes(source: Source) -> bytes:
     """The bytes of a picture file; a file of another kind is refused after its first few."""
     if isinstance(source, bytes):
         return source
-    if Path(source).suffix.lower() in _RAW_SUFFIXES.split():
+    path = Path(source)
+    if path.suffix.lower() in _RAW_SUFFIXES.split():
         raise GrabsegError(RAW_ADVICE)
-    piped = str(source) == STANDARD_STREAM
     try:
-        with nullcontext(sys.stdin.buffer) if piped else Path(source).open("rb") as file:
-            start = file.read(64)
-            decoder_for(start)
-            return start + file.read()
+        if str(source) == STANDARD_STREAM:
+            return sys.stdin.buffer.read()
+        with path.open("rb", buffering=0) as file:
+            if file.seekable():
+                decoder_for(file.read(64))
+                file.seek(0)
+            return file.readall()
     except OSError as error:
         raise GrabsegError(f"cannot be read: {error.strerror}") from error
 
@@ -101,7 +104,7 @@ def _refusing_damage() -> Iterator[None]:
         yield
     except GrabsegError:
         raise
-    except (pyvips.Error, OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
+    except (pyvips.Error, *SIGNS_OF_DAMAGE) as error:
         if "out of memory" in str(error):
             raise MemoryError from error
         raise GrabsegError("is damaged or cut short") from error
@@ -118,8 +121,7 @@ def _orientation(image: pyvips.Image) -> int:
 def _header(image: pyvips.Image, data: bytes) -> Header:
     upright = slice(None, None, -1 if _orientation(image) >= 5 else 1)
     width, height = (image.width, image.height)[upright]
-    converted = image.interpretation in ("cmyk", "lab", "labq", "labs")
-    metadata = Metadata(icc=None if converted else _field(image, "icc-profile-data"))
+    metadata = Metadata(icc=_profile(image, data))
     if min(image.xres, image.yres) > 1:  # libvips says 1 dot per millimetre for "not given".
         across, down = (round(image.xres * 25.4, 1), round(image.yres * 25.4, 1))[upright]
         metadata = replace(metadata, dpi=(across, down))
@@ -128,11 +130,19 @@ def _header(image: pyvips.Image, data: bytes) -> Header:
     return Header(width, height, with_exif(metadata, _field(image, "exif-data") or b""), None)
 
 
-def _as_grey_or_rgb(image: pyvips.Image) -> pyvips.Image:
-    """Convert print and Lab colours to sRGB, and drop the extra channels that follow alpha."""
+def _profile(image: pyvips.Image, data: bytes) -> bytes | None:
+    """The ICC profile of the pixels that `decode_picture` returns."""
     if image.interpretation == "cmyk":
-        depth = 16 if image.format == "ushort" else 8
-        image = image.icc_transform("srgb", embedded=True, input_profile="cmyk", depth=depth)
-    elif image.interpretation in ("lab", "labq", "labs"):
-        image = image.colourspace("rgb16" if image.format == "short" else "srgb")
-    return image[:4] if image.bands > 4 else image
+        return None
+    icc = _field(image, "icc-profile-data")
+    if icc is None and _P3_BY_NUMBER in data[:4096]:
+        return pyvips.Image.profile_load("p3")
+    return icc
+
+
+def _as_grey_or_rgb(image: pyvips.Image) -> pyvips.Image:
+    """Convert print colours to sRGB, through a standard profile if they have none."""
+    if image.interpretation != "cmyk":
+        return image
+    depth = 16 if image.format == "ushort" else 8
+    return image.icc_transform("srgb", embedded=True, input_profile="cmyk", depth=depth)

@@ -36,6 +36,21 @@ _SHOT_TAGS = (
 EXIF_PREFIX = b"Exif\0\0"
 X_POSITION, Y_POSITION = 286, 287
 
+# What Pillow's and libheif's parsers raise on malformed input.
+SIGNS_OF_DAMAGE = (
+    AttributeError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+    ValueError,
+    struct.error,
+)
+# Pillow also warns of each damaged tag, which is simply left out.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
+
 
 @dataclass(frozen=True)
 class Metadata:
@@ -61,7 +76,9 @@ class Metadata:
     def exif(self, tags: Image.Exif | None = None) -> bytes:
         """An EXIF block of this metadata on top of `tags`; empty if there is nothing to say."""
         tags = Image.Exif() if tags is None else tags
-        tags.update(self.credit | _chosen(self.camera, _BODY_TAGS))
+        for tag, value in (self.credit | _chosen(self.camera, _BODY_TAGS)).items():
+            # Pillow reads text as Latin-1 and writes it as ASCII; as bytes, accents and © survive.
+            tags[tag] = value.encode("latin-1") if isinstance(value, str) else value
         if shot := _chosen(self.camera, _SHOT_TAGS):
             tags[IFD.Exif] = shot
         if self.location:
@@ -70,35 +87,33 @@ class Metadata:
 
 
 def _chosen(values: Any, tags: tuple[Base, ...]) -> dict[int, Any]:
-    found = {int(tag): values[tag] for tag in tags if tag in values}
-    # Pillow reads text as Latin-1 and writes it as ASCII; as bytes, accents and © survive.
-    return {tag: v.encode("latin-1") if isinstance(v, str) else v for tag, v in found.items()}
+    return {int(tag): values[tag] for tag in tags if tag in values}
 
 
 def read_tags(block: bytes) -> Image.Exif:
     """The tags of an EXIF block, or of a whole TIFF file, which has the same structure."""
-    tags = Image.Exif()
-    if block[:4] in (b"II+\0", b"MM\0+"):
+    # Given a bare BytesIO, Pillow copies the whole file to learn its length.
+    tags, file = Image.Exif(), io.BufferedReader(io.BytesIO(block.removeprefix(EXIF_PREFIX)))
+    if block[:4] in (b"II+\0", b"MM\0+"):  # Pillow needs telling where a BigTIFF's tags start.
         tags.bigtiff, tags.endian = True, "<" if block[:2] == b"II" else ">"
-        tags.load_from_fp(io.BytesIO(block), *struct.unpack_from(f"{tags.endian}Q", block, 8))
+        tags.load_from_fp(file, *struct.unpack_from(f"{tags.endian}Q", block, 8))
     else:
-        tags.load(block)
+        tags.load_from_fp(file)
     return tags
 
 
 def with_exif(metadata: Metadata, block: bytes) -> Metadata:
     """Add the credit, camera data and location of an EXIF block, unless the block is damaged."""
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tags = read_tags(block)
-            complete = replace(
-                metadata,
-                credit=_chosen(tags, _CREDIT_TAGS),
-                camera=_chosen(tags, _BODY_TAGS) | _chosen(tags.get_ifd(IFD.Exif), _SHOT_TAGS),
-                location=dict(tags.get_ifd(IFD.GPSInfo)),
-            )
-            complete.exif()  # Values of the wrong type must fail now, not after the work is done.
-    except (SyntaxError, ValueError, TypeError, AttributeError, OSError, struct.error):
+        tags = read_tags(block)
+        complete = replace(
+            metadata,
+            credit=_chosen(tags, _CREDIT_TAGS),
+            camera=_chosen(tags, _BODY_TAGS) | _chosen(tags.get_ifd(IFD.Exif), _SHOT_TAGS),
+            location=dict(tags.get_ifd(IFD.GPSInfo)),
+        )
+        complete.exif()  # Values of the wrong type must fail now, not after the work is done.
+    except SIGNS_OF_DAMAGE:
         return metadata
     return complete
 

@@ -12,6 +12,9 @@ from grabseg.pixels import rgb8, split_alpha, to_depth
 # The named colours, then white for the object and black for the background, as in a mask.
 _BRUSHES = np.array([*NAMED.values(), (255, 255, 255), (0, 0, 0)], np.float32)
 _BRUSH_NUMBERS = np.array([*range(1, len(NAMED) + 1), 1, 2], np.uint8)
+_MOST_PAINTS = 10_000  # Brushes make fewer colours than this; a photo on white makes more.
+_PHOTO_ADVICE = "looks like a photo; save the layer of strokes alone, without the photo"
+_SHIFTS = np.array([16, 8, 0], np.int32)  # Pack a colour into one integer.
 _FAINTEST = 16  # Of 255: anything weaker is compression noise.
 
 
@@ -24,21 +27,30 @@ def painted_numbers(pixels: np.ndarray) -> np.ndarray:
         paper = _paper(colour)
         strength = _largest_channel(255 - colour if paper else colour)
     # The outline of a soft stroke is where it falls to half its strength.
-    marked = strength >= max(int(strength.max()) / 2, _FAINTEST)
-    codes, paint_of = np.unique(
-        colour[marked] @ np.int32([1 << 16, 1 << 8, 1]), return_inverse=True
-    )
-    paints = codes[:, None] >> [16, 8, 0] & 255
-    brushes = _nearest_brushes(paints, paper)
-    numbers = np.zeros(marked.shape, np.uint8)
-    exact = palette_numbers(paints).clip(min=0)
-    numbers[marked] = np.where(exact > 0, exact, brushes[:, 0])[paint_of]
+    marked = np.flatnonzero(strength >= max((int(strength.max()) + 1) // 2, _FAINTEST))
+    codes = colour.reshape(-1, 3)[marked] @ (1 << _SHIFTS)
+    codes, paint_of = np.unique(codes, return_inverse=True)
+    if paper is not None and len(codes) > _MOST_PAINTS:
+        raise GrabsegError(_PHOTO_ADVICE)
+    paints = codes[:, None] >> _SHIFTS & 255
+    # For each paint, the numbers that it may stand for, best first.
+    choices = np.c_[palette_numbers(paints).clip(min=0), _nearest_brushes(paints, paper)]
+
+    def best_of(allowed: np.ndarray) -> np.ndarray:
+        numbers = np.zeros(strength.shape, np.uint8)
+        best = choices[np.arange(len(paints)), allowed[choices].argmax(axis=1)]
+        numbers.ravel()[marked] = (best * allowed[best])[paint_of]
+        return numbers
+
+    numbers = best_of(np.arange(256) > 0)
     real = _real_regions(numbers, colour)
-    if real.any() and not real[numbers[marked]].all():
-        nearest_real = brushes[np.arange(len(paints)), real[brushes].argmax(axis=1)]
-        kept = np.where(real[exact], exact, nearest_real * real[nearest_real])
-        numbers[marked] = kept[paint_of]
-    return numbers
+    return best_of(real) if real.any() else numbers
+
+
+def is_grey(pixels: np.ndarray) -> bool:
+    """Whether the colour channels are all equal."""
+    colour = split_alpha(pixels)[0]
+    return all(np.array_equal(colour[..., 0], colour[..., c]) for c in range(1, colour.shape[2]))
 
 
 def palette_numbers(colours: np.ndarray) -> np.ndarray:
@@ -55,7 +67,7 @@ def flat(picture: np.ndarray, size: int) -> np.ndarray:
 
 
 def _largest_channel(picture: np.ndarray) -> np.ndarray:
-    return reduce(np.maximum, cv2.split(picture))
+    return reduce(np.maximum, np.moveaxis(np.atleast_3d(picture), 2, 0))
 
 
 def _paper(colour: np.ndarray) -> int:
@@ -64,8 +76,8 @@ def _paper(colour: np.ndarray) -> int:
     white = np.count_nonzero(_largest_channel(255 - colour) < _FAINTEST)
     area = colour.shape[0] * colour.shape[1]
     if black + white < area / 2 and flat(colour, 3).mean() < 0.75:
-        raise GrabsegError("looks like a photo; save the layer of strokes alone, without the photo")
-    if white == area or np.any(colour != colour[..., :1]):
+        raise GrabsegError(_PHOTO_ADVICE)
+    if white == area or not is_grey(colour):
         return 255 if white > black else 0
     if np.any(flat(colour, 5) & (np.abs(colour[..., 0] - np.int16(128)) < 64)):
         raise GrabsegError("has strokes in shades of grey; paint them green, red, blue and so on")

@@ -52,10 +52,10 @@ def _fit(
     image: np.ndarray, y: int, x: int, front: np.ndarray, f: int, back: np.ndarray, b: int
 ) -> tuple[float, float, float]:
     """Alpha, the distance from the pixel's colour to that mixture, and |F - B|^2."""
-    along = contrast = square = np.float32(0)
+    along = contrast = square = 0.0
     for channel in range(3):
         span = front[f, channel] - back[b, channel]
-        colour = np.float32(image[y, x, channel]) - back[b, channel]
+        colour = image[y, x, channel] - back[b, channel]
         along += colour * span
         contrast += span * span
         square += colour * colour
@@ -91,6 +91,7 @@ def _search(
                         u = min(max(x - step * (trial == 2), 0), width - 1)
                         f, b = pairs[v, u, 0], pairs[v, u, 1]
                     else:  # Jumps of shrinking length, in one sample at a time.
+                        # A linear congruential generator: the same everywhere, and quick.
                         state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
                         jump = (state / 2**31 - 1) / (1 << ((trial - 3) & ~1))
                         f, b = pairs[y, x, 0], pairs[y, x, 1]

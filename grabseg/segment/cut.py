@@ -222,4 +222,7 @@ def _numbers(what: str, given: ArrayLike | None, shape: tuple[int, ...]) -> np.n
 
 
 def _trimap(given: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
-    return _of_size("trimap", to_depth(checked(given), np.uint8)[..., 0].copy(), shape)
+    levels = np.asarray(given)
+    if levels.dtype.kind == "i":  # As np.where(..., 255, 0) gives.
+        levels = levels.clip(0, 255).astype(np.uint8)
+    return _of_size("trimap", to_depth(checked(levels), np.uint8)[..., 0].copy(), shape)

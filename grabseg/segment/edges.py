@@ -5,6 +5,7 @@ nearby, a = (I - B).(F - B) / |F - B|^2. Where F and B are alike or noisy that s
 the smoothed outline of the mask decides.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -13,6 +14,7 @@ import numpy as np
 from grabseg.jit import vector_kernel
 
 _NOISE = 100.0  # Squared RGB distance, in 0-255, below which two colours are much the same.
+_BATCH = 500_000
 _MOST_TRUST = 0.9  # The outline always has a say, which smooths edges that were jagged all along.
 _IMPURE_WEIGHT = 0.01  # Edge pixels stand in for F or B only where a part is too thin to have any.
 
@@ -34,32 +36,45 @@ def edge_radius(shape: tuple[int, ...]) -> int:
     return 2 + min(int((shape[0] * shape[1]) ** 0.5 / 1500), 3)
 
 
-def antialiased(image: np.ndarray, mask: np.ndarray, radius: int, *, by_colour: bool) -> SoftPixels:
-    """Alpha and colour within `radius` of the mask's boundary in an 8-bit RGB image."""
-    solid = mask.view(np.uint8) * np.uint8(255)
+def antialiased(
+    image: np.ndarray, mask: np.ndarray, radius: int, *, by_colour: bool
+) -> Iterator[SoftPixels]:
+    """The pixels of an 8-bit RGB image within `radius` of the mask's boundary, in batches."""
+    solid = mask * np.uint8(255)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
     mixed = cv2.morphologyEx(solid, cv2.MORPH_GRADIENT, disc) > 0
-    rows, columns = np.divmod(np.flatnonzero(mixed), mask.shape[1])
-    sides = np.zeros((len(rows), 2, 5), np.float32)
-    _sum_sides(image, mask, mixed, rows, columns, radius + 2, sides)
-    means = sides[..., :4] / sides[..., 4:]
-    back, front = means[:, 0, :3], means[:, 1, :3]
-    noise = _NOISE + (means[..., 3] - (means[..., :3] ** 2).sum(axis=2)).sum(axis=1)
+    blurred = cv2.GaussianBlur(solid, (3, 3), 0)
+    for at in batches(mixed):
+        sums = np.zeros((len(at[0]), 2, 5), np.float32)
+        _sum_sides(image, mask, mixed, *at, radius + 2, sums)
+        means, squares = sums[..., :3] / sums[..., 4:], sums[..., 3] / sums[..., 4]
+        colour, span = image[at] - means[:, 0], means[:, 1] - means[:, 0]
+        # Doubling the slope of the blur leaves straight edges crisp, and softens only the steps.
+        alpha = (blurred[at] / np.float32(127.5) - 0.5).clip(mask[at] * np.float32(0.5), 1)
+        if by_colour:
+            variance = (squares - (means**2).sum(axis=2)).sum(axis=1)
+            mixture, trust = _mixture(colour, span, variance)
+            alpha += trust * (mixture - alpha)
+        yield SoftPixels(*at, alpha, unmixing(colour, span, alpha) / 255)
 
-    # Doubling the slope of a 3x3 blur leaves straight edges crisp and softens only the steps.
-    outline = (cv2.GaussianBlur(solid, (3, 3), 0)[rows, columns] / np.float32(127.5) - 0.5).clip(
-        0, 1
-    )
-    alpha = np.where(mask[rows, columns], np.maximum(outline, 0.5), outline)
-    colour, span = image[rows, columns] - back, front - back
-    if by_colour:
-        contrast = (span**2).sum(axis=1)
-        mixture = ((colour * span).sum(axis=1) / (contrast + 1e-3)).clip(0, 1)
-        misfit = ((colour - mixture[:, None] * span) ** 2).sum(axis=1)
-        # Colour and outline count equally where F and B are two standard deviations apart.
-        trust = _MOST_TRUST * contrast / (contrast + 4 * (noise + misfit))
-        alpha += trust * (mixture - alpha)
-    return SoftPixels(rows, columns, alpha, unmixing(colour, span, alpha) / 255)
+
+def batches(chosen: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and columns of the chosen pixels, a few at a time, which bounds the memory."""
+    for start in range(0, chosen.size, _BATCH):
+        yield np.divmod(
+            start + np.flatnonzero(chosen.ravel()[start : start + _BATCH]), chosen.shape[1]
+        )
+
+
+def _mixture(
+    colour: np.ndarray, span: np.ndarray, variance: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Alpha by colour, given I - B and F - B, and how far to trust it."""
+    contrast = (span**2).sum(axis=1)
+    alpha = ((colour * span).sum(axis=1) / (contrast + 1e-3)).clip(0, 1)
+    misfit = ((colour - alpha[:, None] * span) ** 2).sum(axis=1)
+    # Trust is halved where F and B are two standard deviations apart.
+    return alpha, _MOST_TRUST * contrast / (contrast + 4 * (_NOISE + variance + misfit))
 
 
 def unmixing(colour: np.ndarray, span: np.ndarray, alpha: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from grabseg.box import Box
 from grabseg.pixels import rgb8, split_alpha, to_depth, white
-from grabseg.segment.edges import SoftPixels, antialiased, edge_radius
+from grabseg.segment.edges import SoftPixels, antialiased, batches, edge_radius
 from grabseg.segment.finish_options import Finish, parse_colour
 from grabseg.segment.foreground import soft_pixels
 from grabseg.segment.matting import matte
@@ -43,16 +43,28 @@ def cutout(
         image = rgb8(pixels)
         trimap = pinned(trimap_around(image, mask), boxes, scribbles, mask)
         return matted_cutout(pixels, matte(image, trimap), finish)
+    return _antialiased_cutout(pixels, mask, finish, boxes, scribbles)
+
+
+def _antialiased_cutout(
+    pixels: np.ndarray,
+    mask: np.ndarray,
+    finish: Finish,
+    boxes: Sequence[Box],
+    scribbles: np.ndarray | None,
+) -> np.ndarray:
     radius = edge_radius(mask.shape)
     window = _window(mask, 2 * radius + 2)
     inside = np.ascontiguousarray(mask[window.slices])
+
+    def allowed(soft: SoftPixels) -> SoftPixels:
+        rows, columns = soft.rows + window.y, soft.columns + window.x
+        free = mask[rows, columns] | _in_boxes(rows, columns, boxes)
+        return soft.where(free if scribbles is None else free & (scribbles[rows, columns] == 0))
+
     # A grown or shrunk outline has left the real edge, and colour would pull it back.
-    soft = antialiased(rgb8(pixels[window.slices]), inside, radius, by_colour=not finish.grow)
-    rows, columns = soft.rows + window.y, soft.columns + window.x
-    free = mask[rows, columns] | _in_boxes(rows, columns, boxes)
-    if scribbles is not None:
-        free &= scribbles[rows, columns] == 0
-    return _rendered(pixels, window, inside, [soft.where(free)], finish)
+    edges = antialiased(rgb8(pixels[window.slices]), inside, radius, by_colour=not finish.grow)
+    return _rendered(pixels, window, inside, map(allowed, edges), finish)
 
 
 def matted_cutout(pixels: np.ndarray, alpha: np.ndarray, finish: Finish) -> np.ndarray:
@@ -69,7 +81,7 @@ def pinned(
     scribbles: np.ndarray | None,
     mask: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The trimap with strokes made certain, and background outside the boxes and the mask."""
+    """Make the trimap certain under strokes and outside the boxes, where any mask decides."""
     if boxes:
         allowed = np.zeros(trimap.shape, bool) if mask is None else mask.copy()
         for box in boxes:
@@ -77,9 +89,8 @@ def pinned(
         trimap *= allowed
     if scribbles is not None:
         marked = scribbles > 0
-        trimap[marked] = 255 * (
-            scribbles[marked] == OBJECT_STROKE if mask is None else mask[marked]
-        )
+        inside = scribbles[marked] == OBJECT_STROKE if mask is None else mask[marked]
+        trimap[marked] = 255 * inside
     return trimap
 
 
@@ -137,7 +148,7 @@ def _flattened(canvas: np.ndarray, colour: np.ndarray) -> np.ndarray:
     flat = np.tile(to_depth(colour, canvas.dtype), (width, 1))[None].repeat(height, axis=0)
     opaque = alpha >= white(alpha.dtype)
     cv2.copyTo(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), opaque.view(np.uint8), flat)
-    partial = np.nonzero((alpha > 0) & ~opaque)
-    over, under = to_depth(canvas[partial], np.float32), to_depth(colour, np.float32)
-    flat[partial] = to_depth(under + over[:, 3:] * (over[:, :3] - under), canvas.dtype)
+    for partial in batches((alpha > 0) & ~opaque):
+        over, under = to_depth(canvas[partial], np.float32), to_depth(colour, np.float32)
+        flat[partial] = to_depth(under + over[:, 3:] * (over[:, :3] - under), canvas.dtype)
     return flat

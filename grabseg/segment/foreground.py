@@ -10,22 +10,19 @@ import cv2
 import numpy as np
 
 from grabseg.pixels import to_depth
-from grabseg.segment.edges import SoftPixels, unmixing
+from grabseg.segment.edges import SoftPixels, batches, unmixing
 
 _SMOOTH_AREA = 150_000  # Smooth fields need no more pixels than this.
 _ROUNDS = 3
-_STRIP = 256  # Rows handled at a time, which bounds the memory.
 
 
 def soft_pixels(image: np.ndarray, alpha: np.ndarray) -> Iterator[SoftPixels]:
-    """The partly transparent pixels of an 8-bit RGB image with 8-bit alpha, strip by strip."""
+    """The partly transparent pixels of an 8-bit RGB image with 8-bit alpha, in batches."""
     height, width = alpha.shape
     scale = min((_SMOOTH_AREA / alpha.size) ** 0.5, 1)
     small = [to_depth(shrunk(full, scale), np.float32) for full in (image, alpha)]
     front, back = _smooth_colours(*small)
-    for top in range(0, height, _STRIP):
-        strip = alpha[top : top + _STRIP]
-        rows, columns = np.divmod(np.flatnonzero((strip > 0) & (strip < 255)) + top * width, width)
+    for rows, columns in batches((alpha > 0) & (alpha < 255)):
         nearest = rows * front.shape[0] // height, columns * front.shape[1] // width
         opacity, colour = (to_depth(full[rows, columns], np.float32) for full in (alpha, image))
         behind = back[nearest]

@@ -34,29 +34,10 @@ def _unknown(trimap: np.ndarray) -> np.ndarray:
     return (trimap > 0) & (trimap < 255)
 
 
-def _has_both_sides(trimap: np.ndarray) -> bool:
-    return trimap.min() == 0 and trimap.max() == 255
-
-
 def _solved(image: np.ndarray, trimap: np.ndarray, stretches: tuple[float, ...]) -> np.ndarray:
     """Alpha at this size, refined from half this size."""
-    small_trimap = trimap[::2, ::2].copy()
-    # Every other row and column could miss a thin stroke, so one pixel of each side is kept.
-    for y, x in zip(
-        *np.unravel_index([trimap.argmin(), trimap.argmax()], trimap.shape), strict=True
-    ):
-        small_trimap[y // 2, x // 2] = trimap[y, x]
-    small = cv2.resize(image, small_trimap.shape[::-1], interpolation=cv2.INTER_AREA)
-    if (
-        np.count_nonzero(_unknown(small_trimap)) > _COARSE_UNKNOWNS
-        or small_trimap.size > _COARSE_AREA
-    ):
-        coarse = _solved(small, small_trimap, stretches=(1.0,))
-    else:
-        coarse = _from_samples(small, small_trimap)
-    unknown = _unknown(trimap)
-    guess = trimap.copy()
-    np.copyto(guess, cv2.resize(coarse, trimap.shape[::-1]), where=unknown)
+    unknown, guess = _unknown(trimap), trimap.copy()
+    np.copyto(guess, cv2.resize(_at_half_size(image, trimap), trimap.shape[::-1]), where=unknown)
     alpha = guess.copy()
     for tile in _tiles(unknown):
         window = tile.grown(_TILE_MARGIN, _TILE_MARGIN, unknown.shape)
@@ -67,8 +48,20 @@ def _solved(image: np.ndarray, trimap: np.ndarray, stretches: tuple[float, ...])
     return alpha
 
 
+def _at_half_size(image: np.ndarray, trimap: np.ndarray) -> np.ndarray:
+    half = trimap[::2, ::2].copy()
+    # Every other row and column could miss a thin stroke, so one pixel of each side is kept.
+    for place in trimap.argmin(), trimap.argmax():
+        y, x = divmod(int(place), trimap.shape[1])
+        half[y // 2, x // 2] = trimap[y, x]
+    image = cv2.resize(image, half.shape[::-1], interpolation=cv2.INTER_AREA)
+    if np.count_nonzero(_unknown(half)) > _COARSE_UNKNOWNS or half.size > _COARSE_AREA:
+        return _solved(image, half, stretches=(1.0,))
+    return _from_samples(image, half)
+
+
 def _from_samples(image: np.ndarray, trimap: np.ndarray) -> np.ndarray:
-    if not _has_both_sides(trimap):
+    if trimap.min() > 0 or trimap.max() < 255:  # One side has no colours to sample.
         return trimap
     unknown = _unknown(trimap)
     guess, confidence = sampled_alpha(image, trimap, unknown)

@@ -12,12 +12,15 @@ def tidied(
     labels: np.ndarray, scribbles: np.ndarray | None, *, largest: bool, fill_holes: bool, grow: int
 ) -> np.ndarray:
     """Tidy each object in turn. None takes another's pixels, and strokes keep their labels."""
+    from scipy.ndimage import find_objects
+
     result = labels.copy()
     strokes = np.zeros(labels.shape, np.uint8) if scribbles is None else scribbles
-    for label in range(1, int(labels.max()) + 1):
-        box = Box.around(labels == label)
-        if box is None:
+    for label, found in enumerate(find_objects(labels), start=1):
+        if found is None:
             continue
+        rows, columns = found
+        box = Box(columns.start, rows.start, columns.stop - columns.start, rows.stop - rows.start)
         window = box.grown(max(grow, 0) + 1, max(grow, 0) + 1, labels.shape).slices
         place, marks = result[window], strokes[window]
         before = mask = place == label

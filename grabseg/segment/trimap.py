@@ -36,7 +36,7 @@ def _band_and_reach(mask: np.ndarray) -> tuple[float, float]:
 
 
 def _doubtful(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """The band, the stray hair that joins on to it, and more room wherever a trial matte is soft."""
+    """The band, the stray hair that joins on to it, and more room where a trial matte is soft."""
     if mask.all() or not mask.any():
         return np.zeros_like(mask)
     band, reach = _band_and_reach(mask)

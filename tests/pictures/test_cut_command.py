@@ -12,10 +12,9 @@ import numpy as np
 import pytest
 import tifffile
 from click.testing import CliRunner
+from grabseg.cli.main import grabseg
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
-
-from grabseg.cli.main import grabseg
 
 DISC = cv2.circle(np.zeros((90, 120), np.uint8), (70, 40), 25, 1, -1) > 0
 PHOTO = np.where(DISC[..., None], (200, 40, 30), (40, 90, 180)).astype(np.uint8)
@@ -170,3 +169,12 @@ def test_shell_completion():
     asking = {"_GRABSEG_COMPLETE": "bash_complete", "COMP_WORDS": "grabseg cut --box --ma"}
     answer = run([], env=asking | {"COMP_CWORD": "3"}).output
     assert answer.split() == ["plain,--matte", "plain,--mask"]
+
+
+@pytest.mark.parametrize(
+    "allocate", [lambda: np.ones(2**50), lambda: cv2.resize(PHOTO, (2**24, 2**24))]
+)
+def test_running_out_of_memory_is_one_line(monkeypatch, allocate):
+    monkeypatch.setattr("grabseg.cli.cut.command.callback", lambda **_: allocate())
+    (line,) = run(f"cut photo.png {BOX}", 1).stderr.splitlines()
+    assert "out of memory" in line

@@ -74,7 +74,7 @@ def test_soft_edges_stay_inside_the_box(matte):
 def test_a_matte_from_a_trimap_recovers_hair():
     truth = fur(length=14)
     radius = np.hypot(Y - 50, X - 60)
-    trimap = np.select([radius < 26, radius < 48], [255, 128]).astype(np.uint8)
+    trimap = np.select([radius < 26, radius < 48], [255, 128])
     result = grabseg.cut(photo(truth), trimap=trimap)
     alpha = result.image[..., 3]
     assert np.abs(alpha / 255 - truth)[trimap == 128].mean() < 0.02
@@ -181,6 +181,14 @@ def test_every_kind_of_array(dtype, channels):
     assert (result.image.shape, result.image.dtype) == ((100, 120, 4), "f4" if top == 1 else dtype)
     assert np.abs(result.image[..., 3] / top - DISC).mean() < 0.005
     assert np.array_equal(image, before)
+
+
+@pytest.mark.parametrize("matte", [False, True])
+def test_memory_layout_does_not_matter(matte):
+    image = np.dstack([photo(DISC), np.uint8(255) * (X > 3)])
+    expected = rendered(image, DISC > 0.5, matte=matte).image
+    turned = rendered(np.asfortranarray(image), np.asfortranarray(DISC > 0.5), matte=matte).image
+    assert np.array_equal(turned, expected)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 50), (50, 1), (2, 2), (4, 1), (3, 4), (40, 40)])

@@ -57,6 +57,14 @@ def test_numbers_are_read_from_palette_and_grey_files():
         assert np.array_equal(read_scribbles(data, SHAPE), numbers)
 
 
+def test_many_thin_strokes_in_a_foreign_palette_count_by_index():
+    numbers = np.zeros(SHAPE, np.uint8)
+    numbers[10:80, 5:65:5] = np.arange(1, 13)
+    foreign = Image.fromarray(numbers)
+    foreign.putpalette(range(39))
+    assert np.array_equal(read_scribbles(png(foreign), SHAPE), numbers)
+
+
 @pytest.mark.parametrize("colours", [PURE, EVERYDAY])
 @pytest.mark.parametrize("paper", [(0, 0, 0, 0), (255, 255, 255, 0), "black", "white"])
 @pytest.mark.parametrize("softness", [0, 0.7, 2])
@@ -129,6 +137,20 @@ def test_unusable_scribbles_are_explained(tmp_path, pixels, cause):
     (tmp_path / "marks.png").write_bytes(png(pixels))
     with pytest.raises(GrabsegError, match=f"marks.png: .*{cause}"):
         read_scribbles(tmp_path / "marks.png", SHAPE)
+
+
+def test_strokes_flattened_onto_a_product_photo_are_refused():
+    photo = np.full((300, 300, 3), 255, np.uint8)
+    photo[80:220, 80:220] = np.random.default_rng(0).integers(0, 128, (140, 140, 3))
+    with pytest.raises(GrabsegError, match="without the photo"):
+        read_scribbles(png(photo), photo.shape)
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_a_faint_layer_counts_in_full(depth):
+    faint = np.array(layer(strokes(), PURE)) * [1, 1, 1, 0.3] * (np.iinfo(depth).max / 255)
+    data = cv2.imencode(".png", faint.astype(depth)[..., [2, 1, 0, 3]])[1].tobytes()
+    assert np.array_equal(read_scribbles(data, SHAPE), strokes())
 
 
 @pytest.mark.parametrize("count", [1, 2, 200, 255, 300, 40000])

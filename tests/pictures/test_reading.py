@@ -63,6 +63,13 @@ def test_heic_is_turned_once():
     assert difference(read_picture(file.getvalue()).pixels, np.rot90(RGB, -1)) < 4
 
 
+def test_a_wide_gamut_named_by_number_gets_its_profile():
+    wide = heic(RGB).replace(b"colrnclx\x00\x01", b"colrnclx\x00\x0c")
+    profile = ImageCms.ImageCmsProfile(io.BytesIO(read_picture(wide).metadata.icc)).profile
+    assert profile.red_colorant[0] == pytest.approx((0.515, 0.241, 0), abs=0.005)
+    assert read_picture(heic(RGB)).metadata.icc is None
+
+
 def test_deep_heic_fills_the_16_bit_range():
     deep, file = RGB.astype(np.uint16) * 257, io.BytesIO()
     pillow_heif.from_bytes("RGB;16", (96, 64), deep.tobytes()).save(file, quality=95)
@@ -81,6 +88,13 @@ def test_16_bits_survive(channels):
 def test_float_tiff_becomes_16_bits():
     data = tiff(np.float32(NOISE[..., :3] / 65535), photometric="rgb")
     assert np.array_equal(read_picture(data).pixels, NOISE[..., :3])
+
+
+@pytest.mark.parametrize(("extras", "channels"), [([0], 3), ([0, 0], 3), ([2, 0], 4)])
+def test_saved_selections_are_not_transparency(extras, channels):
+    pixels = np.dstack([RGB, BLOCKS[..., : len(extras)]])
+    data = tiff(pixels, photometric="rgb", extrasamples=extras, planarconfig="contig")
+    assert np.array_equal(read_picture(data).pixels, pixels[..., :channels])
 
 
 def test_premultiplied_tiff_gets_straight_alpha():
@@ -129,6 +143,7 @@ def test_layer_offsets_count_in_the_resolution_unit():
     assert read_picture(tiff(RGB)).offset is None
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
 def test_damaged_exif_does_not_cost_the_picture():
     for exif in b"Exif\0\0nonsense", b"Exif\0\0II*\0\x08\0\0\0\xff\xff\x0f\x01":
         assert difference(read_picture(saved(RGB, "JPEG", exif=exif)).pixels, RGB) < 4
@@ -149,6 +164,7 @@ def test_truncated_files_are_refused(tmp_path, kind, share):
     [
         ("a.jpg", b"", "is empty"),
         ("a.png", b"<html>Not found</html>", "is not a JPEG"),
+        ("lab.tif", tiff(RGB, photometric="cielab"), "convert it to RGB"),
         ("a.NEF", tiff(RGB), "export a TIFF"),
         ("renamed.tif", tiff(RGB, subfiletype=1), "export a TIFF"),
         ("dng.tif", tiff(RGB, extratags=[(50706, "B", 4, (1, 4, 0, 0))]), "export a TIFF"),
@@ -162,6 +178,22 @@ def test_other_files_are_named_and_refused(tmp_path, name, data, cause):
         read_picture(tmp_path / name)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "BMP"])
+def test_damaged_headers_give_a_picture_or_a_refusal(kind):
+    exif, rng = Image.Exif(), np.random.default_rng(0)
+    exif[0x8769], exif[0x8825] = {0x829D: 2.8, 0x9003: "2020"}, {1: "N", 2: (1.0, 2.0, 3.0)}
+    whole, outcomes = np.frombuffer(saved(RGB, kind, exif=exif.tobytes()), np.uint8), set()
+    for _ in range(100):
+        data = whole.copy()
+        data[rng.integers(0, min(len(data), 300), 2)] = rng.integers(0, 256, 2)
+        try:
+            outcomes.add(read_picture(data.tobytes()).pixels.dtype.name)
+        except GrabsegError:
+            outcomes.add("refused")
+    assert outcomes == {"uint8", "refused"}
+
+
 def claiming_size(width, height):
     png = saved(RGB, "PNG")
     header = b"IHDR" + struct.pack(">II", width, height) + png[24:29]
@@ -172,6 +204,13 @@ def test_the_limit_is_above_200_megapixels():
     assert picture_size(claiming_size(16320, 12240)) == (16320, 12240)
     with pytest.raises(GrabsegError, match="limit is 500 megapixels"):
         read_picture(claiming_size(30000, 30000))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIC", "GIF", "BMP"])
+def test_headers_of_files_match_their_pictures(tmp_path, kind):
+    path = tmp_path / "picture"
+    path.write_bytes(heic(RGB) if kind == "HEIC" else saved(RGB, kind, dpi=(300, 300)))
+    assert read_header(path) == (96, 64, *read_picture(path)[1:])
 
 
 def test_odd_names_and_threads(tmp_path):

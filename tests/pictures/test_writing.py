@@ -38,6 +38,7 @@ def phone_photo(request):
     exif = Image.Exif()
     exif.update({Base.Orientation: 6, Base.Make: "Acme", Base.Copyright: "(c) Zoe."})
     exif[IFD.Exif] = {Base.ExposureTime: IFDRational(1, 250), Base.BodySerialNumber: "SECRET"}
+    exif[IFD.Exif][Base.DateTimeOriginal] = "2020:01:31 10:00:00"
     exif[IFD.GPSInfo] = {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (48.0, 51.0, 30.0)}
     file = io.BytesIO()
     options = {"exif": exif.tobytes(), "icc_profile": profile("p3"), "dpi": (300, 300)}
@@ -68,6 +69,7 @@ def test_camera_data_and_location_are_kept_on_request(phone_photo, suffix):
     assert exif[Base.Make] == "Acme"
     assert exif.get_ifd(IFD.Exif)[Base.ExposureTime] == IFDRational(1, 250)
     assert exif.get_ifd(IFD.GPSInfo)[GPS.GPSLatitude] == (48, 51, 30)
+    assert exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] == "2020:01:31 10:00:00"
     assert b"SECRET" not in data
 
 
