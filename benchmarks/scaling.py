@@ -16,7 +16,9 @@ from PIL import Image
 from benchmarks.measure import GRABSEG, Row
 
 FEW, MANY = 1_000, 10_000
-USUAL_SIDE, TINY_SIDE = 320, 48  # Tiny pictures leave the runner's own cost nowhere to hide.
+USUAL_SIDE = 320
+# Tiny pictures and the quickest settings leave the runner's own cost nowhere to hide.
+TINY_SIDE, QUICK = 48, ("--components", "1", "--iterations", "1")
 
 
 class Run(NamedTuple):
@@ -39,17 +41,15 @@ def run(data: Path) -> Iterator[Row]:
         )
         differing = {name for name, _ in _digests(folder / "by1") ^ _digests(folder / "by2")}
         yield Row("Files that differ between those two", str(len(differing)))
-        few, many = (
-            _batch(_table(photos, folder / f"in{count}", count, TINY_SIDE), folder / f"{count}", 2)
-            for count in (FEW, MANY)
-        )
+        tables = [_table(photos, folder / str(count), count, TINY_SIDE) for count in (FEW, MANY)]
+        few, many = (_batch(table, table.with_name("out"), 2, *QUICK) for table in tables)
     for measure, unit, large, small in (
         ("time a picture", "ms", 1000 * many.seconds / MANY, 1000 * few.seconds / FEW),
         ("memory of the command", "MB", many.command_megabytes, few.command_megabytes),
         ("memory of a worker", "MB", many.worker_megabytes, few.worker_megabytes),
     ):
         yield Row(
-            f"{MANY:,} pictures of {TINY_SIDE} px, {measure}",
+            f"{MANY:,} pictures of {TINY_SIDE} px, quickest settings, {measure}",
             f"{large:.1f} {unit}",
             f"{FEW:,} pictures {small:.1f} {unit}",
             f"{large / small:.2f}x",
@@ -74,9 +74,9 @@ def _table(photos: Path, folder: Path, count: int, side: int) -> Path:
     return folder / "boxes.csv"
 
 
-def _batch(table: Path, out: Path, jobs: int) -> Run:
+def _batch(table: Path, out: Path, jobs: int, *options: str) -> Run:
     """Run the command, and watch its memory apart from that of its workers."""
-    line = [GRABSEG, "batch", table, "-o", out, "--jobs", str(jobs)]
+    line = [GRABSEG, "batch", table, "-o", out, "--jobs", str(jobs), *options]
     start, command, worker = time.perf_counter(), 0.0, 0.0
     workers: list[psutil.Process] = []
     with subprocess.Popen(line, stderr=subprocess.DEVNULL) as process:
