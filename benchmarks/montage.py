@@ -14,7 +14,13 @@ from benchmarks.measure import GRABSEG, Row, process, speed_row, timed
 from benchmarks.seam_baseline import SeamProblem
 from grabseg.composite.stack import Stack
 
-ENFUSE = "enfuse --exposure-weight=0 --saturation-weight=0 --contrast-weight=1 --hard-mask".split()
+ENFUSE = [
+    "enfuse",
+    "--exposure-weight=0",
+    "--saturation-weight=0",
+    "--contrast-weight=1",
+    "--hard-mask",
+]
 
 
 def run(data: Path) -> Iterator[Row]:

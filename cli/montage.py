@@ -43,7 +43,7 @@ def _progress(steps: Iterator, name: str, count: int) -> Iterator:
 @click.option(
     "--keep",
     type=click.Choice(OBJECTIVES),
-    help="What to prefer. The default is any with --take or strokes on several frames, else common.",
+    help="What to prefer. Default: any with --take or strokes on several frames, else common.",
 )
 @click.option(
     "--scribbles", type=common.INPUT, metavar="PNG", help="Strokes: k takes from the k-th frame."

@@ -18,11 +18,14 @@ log = logging.getLogger(__name__)
 _SMALLEST_SIDE = 48
 """A smaller picture has no room for enough patches."""
 
-_NEGLIGIBLE_SHIFT = 0.15
+_NEGLIGIBLE_SHIFT = 0.25
 """In pixels. Resampling would blur a frame more than so small an error does."""
 
 _SECOND_OPINIONS = 6
 """The nearest frames that an unmatched one is tried against, before it is called unrelated."""
+
+_LEAST_LIKENESS = 0.2
+"""A frame that is mostly hidden still shares this much of its rough colours with another."""
 
 
 def find_motions(
@@ -31,16 +34,14 @@ def find_motions(
     """For each frame, the homography from canvas pixels to its own; None if it is in place."""
     if min(min(layer.colour.shape[:2]) for layer in reduced) < _SMALLEST_SIDE:
         return [None] * len(frames)
-    matcher = _Matcher(frames, reduced, reference)
+    tree = _Tree(frames, reduced, reference)
     outwards = [*range(reference + 1, len(frames)), *reversed(range(reference))]
-    for number, (anchor, found) in zip(
-        outwards, in_parallel(matcher.anchor, outwards), strict=True
-    ):
-        matcher.place(number, anchor, found)
-    for number in sorted(set(range(len(frames))) - matcher.linked, key=lambda n: n == reference):
-        matcher.reconsider(number)
+    tree.links.update(zip(outwards, in_parallel(tree.anchor, outwards), strict=True))
+    for number in outwards:
+        if not tree.links[number][1].support:
+            tree.reconsider(number)
     canvas = frames[reference].shape
-    motions = [_at_size(matcher.motions[n], halvings) for n in range(len(frames))]
+    motions = [_at_size(tree.motion(number), halvings) for number in range(len(frames))]
     return [
         None if frame.shape == canvas and _reach(motion, canvas) < _NEGLIGIBLE_SHIFT else motion
         for frame, motion in zip(frames, motions, strict=True)
@@ -67,17 +68,21 @@ def warped(
     return Layer(Box(0, 0, *canvas[::-1]), colour.reshape(*canvas, -1), cover)
 
 
-class _Matcher:
-    """The motions found so far between the reduced frames, and which frames matched any other."""
+class _Tree:
+    """Each reduced frame hangs from the one that it was matched with; the reference is the root."""
 
     def __init__(self, frames: Sequence[Frame], reduced: Sequence[Layer], reference: int) -> None:
         self.frames, self.reduced, self.reference = frames, reduced, reference
-        self.motions = {reference: np.eye(3)}
-        self.linked: set[int] = set()
-        self.view = lru_cache(6)(
-            lambda n: View(cv2.cvtColor(reduced[n].colour, cv2.COLOR_RGB2GRAY))
-        )
+        self.links: dict[int, tuple[int, Match]] = {}
+        self.view = lru_cache(6)(lambda number: View(reduced[number].grey()))
         self.base = self.view(reference)
+
+    def motion(self, number: int) -> np.ndarray:
+        motion = np.eye(3)
+        while number != self.reference:
+            number, found = self.links[number]
+            motion = motion @ found.motion
+        return motion
 
     def anchor(self, number: int) -> tuple[int, Match]:
         """Match with the reference, which cannot drift, unless the neighbour is far more alike."""
@@ -89,31 +94,29 @@ class _Matcher:
                 return neighbour, chained
         return self.reference, direct
 
-    def place(self, number: int, anchor: int, found: Match) -> None:
-        self.motions[number] = found.motion @ self.motions[anchor]
-        if found.support:
-            self.linked |= {anchor, number}
-
     def reconsider(self, number: int) -> None:
         """Try an unmatched frame against more of the stack, and refuse it if it does not belong."""
-        others = sorted(set(self.motions) - {number}, key=lambda other: abs(other - number))
-        others = others[:_SECOND_OPINIONS]
-        if number in self.linked:
-            return
-        for other in others if number != self.reference else []:
+        outsiders = [other for other in range(len(self.frames)) if self._root(other) != number]
+        nearest = sorted(outsiders, key=lambda other: abs(other - number))[:_SECOND_OPINIONS]
+        for other in nearest:
             if (found := self._match(other, number)).support:
-                self.place(number, other, found)
+                self.links[number] = other, found
                 return
-        frame = self.frames[number]
-        detailed = [len(self.view(n).patches[-1]) > 4 * LEAST_SUPPORT for n in (number, others[0])]
-        if not all(detailed):
-            return
-        if _likeness(self.reduced[number], [self.reduced[other] for other in others]) < 0.2:
+        if any(len(self.view(n).patches[-1]) < 4 * LEAST_SUPPORT for n in (number, nearest[0])):
+            return  # A sky or a blank wall says nothing either way.
+        if _likeness(self.reduced[number], [self.reduced[n] for n in nearest]) < _LEAST_LIKENESS:
+            outvoted = len(outsiders) == 1 and len(self.frames) > 2
             raise GrabsegError(
-                f"{frame.name}: does not show the same scene as the other frames; "
-                "leave it out, or turn alignment off to use it as it is"
+                f"{self.frames[self.reference if outvoted else number].name}: does not show the "
+                "same scene as the other frames; leave it out, or use --no-align to keep it"
             )
-        log.info("%s: too little in common with the other frames to align it", frame.name)
+        log.warning("%s: too little in common with the rest to align it", self.frames[number].name)
+
+    def _root(self, number: int) -> int:
+        """The reference, or the unmatched frame that this one's matches lead to."""
+        while number != self.reference and self.links[number][1].support:
+            number = self.links[number][0]
+        return number
 
     def _match(self, fixed: int, moving: int) -> Match:
         view = self.base if fixed == self.reference else self.view(fixed)
@@ -122,7 +125,7 @@ class _Matcher:
     def _zoom(self, source: int, target: int) -> np.ndarray:
         """The guess that a frame of another size is a resized one."""
         ratios = np.divide(self.frames[target].shape, self.frames[source].shape)
-        zoom = ratios.mean() if np.isclose(*ratios, rtol=0.01) else 1.0
+        zoom = ratios.mean() if np.ptp(ratios) < ratios[0] / 100 else 1.0
         return np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
 
 

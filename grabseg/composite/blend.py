@@ -66,7 +66,7 @@ class Blender:
 
     def _fields(self, spacing: int, used: np.ndarray, reach: float) -> np.ndarray:
         """Solve for every frame's correction at the grid points that it uses."""
-        count = np.count_nonzero(used)
+        count = int(used.sum())
         unknown = np.full(used.shape, -1, np.int32)
         unknown[used] = np.arange(count)
         row, column = (

@@ -2,30 +2,28 @@
 
 import numpy as np
 
-from grabseg.composite.layers import NONE, Layer
+from grabseg.composite.layers import Layer
 
 BLOCK = 8
 
 
 class Excerpt:
-    """Reads like a `Layer` that has no data outside the wanted blocks of the canvas."""
+    """Reads like a `Layer` that has no data outside the wanted blocks; there is at least one."""
 
     def __init__(self, layer: Layer, wanted: np.ndarray) -> None:
-        down, across = (place.astype(np.int32) * BLOCK for place in np.nonzero(wanted))
-        inside = np.arange(BLOCK, dtype=np.int32)
-        rows, columns = down[:, None, None] + inside[:, None], across[:, None, None] + inside
-        index, cover = layer.locate(rows, columns)
-        self._slots = np.zeros(wanted.shape, np.int32)  # Slot 0 is a block without data.
-        self._slots[wanted] = np.arange(1, len(down) + 1)
-        self._cover = np.concatenate([np.full(BLOCK**2, NONE, np.uint8), cover.ravel()])
-        self._colour = np.concatenate(
-            [np.zeros((BLOCK**2, 3), np.uint8), layer.colours_at(index.ravel())]
+        self._blocks, self._across = np.flatnonzero(wanted), wanted.shape[1]
+        top, left = (
+            np.array(np.divmod(self._blocks, self._across), np.int32)[..., None, None] * BLOCK
         )
+        inside = np.arange(BLOCK, dtype=np.int32)
+        index, self._cover = layer.locate(top + inside[:, None], left + inside)
+        self._colour = layer.colours_at(index.ravel())
 
     def locate(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slot = self._slots[rows // BLOCK, columns // BLOCK]
-        index = (slot * BLOCK + rows % BLOCK) * BLOCK + columns % BLOCK
-        return index, self._cover.take(index)
+        block = rows // BLOCK * self._across + columns // BLOCK
+        slot = np.searchsorted(self._blocks[:-1], block)
+        index = slot * BLOCK**2 + (rows & BLOCK - 1) * BLOCK + (columns & BLOCK - 1)
+        return index, self._cover.take(index) * (self._blocks.take(slot) == block)
 
     def colours_at(self, index: np.ndarray) -> np.ndarray:
         return self._colour.take(index, axis=0)

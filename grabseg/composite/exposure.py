@@ -94,6 +94,6 @@ def _line(source: np.ndarray, target: np.ndarray) -> Tone:
     """Match mean and spread. A flat sky has little spread, and gets the ratio of its means."""
     ours, theirs = source.mean(axis=0), target.mean(axis=0)
     ratio = ((theirs + 1) / (ours + 1)).clip(_GAINS[0], _GAINS[-1])
-    prior = 2 * _TOLERANCE**2
+    prior = (_TOLERANCE / 2) ** 2
     gain = np.sqrt((target.var(axis=0) + prior * ratio**2) / (source.var(axis=0) + prior))
     return Tone(gain, theirs - gain * ours)

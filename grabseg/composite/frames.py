@@ -34,6 +34,8 @@ class Frame(NamedTuple):
             return image
         with naming(f"frame {number}"):
             pixels = checked(image)
+        if pixels.dtype == np.float16:  # OpenCV cannot resample these.
+            pixels = pixels.astype(np.float32)
         return cls(f"frame {number}", (pixels.shape[0], pixels.shape[1]), lambda: pixels)
 
 

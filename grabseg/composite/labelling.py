@@ -6,17 +6,18 @@ import cv2
 import numpy as np
 
 from grabseg.composite.excerpt import BLOCK, Excerpt
-from grabseg.composite.layers import NONE, PART, Layer, cells_holding
+from grabseg.composite.extremes import with_specks
+from grabseg.composite.layers import EMPTY, NONE, PART, Layer, cells_holding
 from grabseg.composite.level import Level, Reduced
-from grabseg.composite.objectives import frame_costs, keep_extremes
+from grabseg.composite.objectives import with_costs
 from grabseg.composite.options import MontageOptions
 from grabseg.composite.stack import Stack
 from grabseg.pyramid import Solver, coarse_to_fine, resize_labels
 
 _COARSEST_PIXELS = 12_000
-_BAND_RADIUS = {"any": 24, "common": 8}
-"""Where seams alone decide, many routes cost about the same, and only a finer size can tell which
-is best. The other objectives say where their seams belong."""
+_BAND_RADIUS = {"any": 24, "common": 8, "different": 8, "sharpest": 2, "brightest": 0, "darkest": 0}
+"""How far a seam may move at each size. Where seams alone decide, many routes cost about the same,
+and only a finer size can tell which is best; a strong objective has placed its seams already."""
 
 _WIDE_BAND_PIXELS, _MOST_BAND_PIXELS = 200_000, 1_000_000
 """Long seams get a band that is just wide enough to smooth them, and crowded ones get none."""
@@ -37,17 +38,16 @@ def choose_labels(
     solve: Solver,
 ) -> np.ndarray:
     """Labels of the strokes' type. From `init`, seams that need not move stay where they are."""
-    costs = frame_costs(stack, keep, _shrunk_strokes(strokes, stack.halvings))
-    sizes = [Reduced(stack.shape_at(stack.halvings), stack.halvings, stack.reduced, costs)]
+    sizes = [with_costs(stack, keep, _shrunk_strokes(strokes, stack.halvings))]
     while np.prod(sizes[-1].shape) > _COARSEST_PIXELS:
         sizes.append(sizes[-1].halved())
     search = _Search(stack, strokes, init, options, solve, sizes[-1])
     for reduced in reversed(sizes[:-1]):
-        search.refine(reduced, reduced.halvings, _BAND_RADIUS.get(keep, 0))
+        search.refine(reduced, reduced.halvings, _BAND_RADIUS[keep])
     if stack.halvings:
-        search.refine(sizes[0], 0, _BAND_RADIUS.get(keep, 0) // 3)
+        search.refine(sizes[0], 0, _BAND_RADIUS[keep])
     if keep in ("brightest", "darkest"):
-        extremes = keep_extremes(stack, search.labels, keep, options.smoothness)
+        extremes = with_specks(stack, search.labels, keep, options.smoothness)
         return np.where(strokes == search.labels, strokes, extremes)
     return search.labels
 
@@ -67,8 +67,8 @@ class _Search:
         self.stack, self.strokes, self.init = stack, strokes, init
         self.options, self.solve, self.halvings = options, solve, coarsest.halvings
         self.labels = np.full(coarsest.shape, stack.reference + 1, strokes.dtype)
-        if init is not None:
-            self.labels = np.maximum(self._init_now(init), 1)
+        start = coarsest.objections(self.labels, 0) if init is None else self._init_now(init)
+        np.copyto(self.labels, start, where=start > 0)
         self.partial = np.zeros(coarsest.shape, bool)
         """Pixels that their frame covers only in part: the next size has to look closer."""
         offered = np.ones_like(self._offered(self.labels, 0))
@@ -76,25 +76,22 @@ class _Search:
         self._improve(coarsest.layers, coarsest, marks, ~self.partial, offered)
 
     def refine(self, objective: Reduced, halvings: int, widest: int) -> None:
-        """Move to a larger size, and reconsider its seams and whatever else it shows to be wrong."""
+        """Move to a larger size, and reconsider the seams and whatever it shows to be wrong."""
         step = 2 ** (self.halvings - halvings)
         self._enlarge(halvings)
         marks = _shrunk_strokes(self.strokes, halvings)
+        held = objective.halvings == halvings
         wishes = marks * (marks != self.labels)
-        if objective.costs and objective.halvings == halvings:
-            favourites, regrets = objective.regrets(self.labels)
-            wishes = np.where(marks > 0, wishes, favourites * (regrets > _REGRET))
+        if held:
+            wishes |= objective.objections(self.labels, _REGRET) * (marks == 0)
         for _ in range(self.options.iterations or 1):
             seams = _seams(self.labels)
-            radius = _band_radius(int(np.count_nonzero(seams)), step, widest)
+            radius = min(widest, _affordable_radius(int(np.count_nonzero(seams)), step))
             band = _grown(seams, radius - 1) if radius else False
             doubt = (band | _grown(wishes, 2) | self.partial) & (self.labels > 0)
-            offered = self._offered(self.labels, radius) | self._offered(wishes, 2)
-            layers = (
-                objective.layers
-                if objective.halvings == halvings
-                else self._excerpts(doubt, offered)
-            )
+            offered = self._offered(self.labels, radius)
+            offered |= self._offered(wishes, 2)
+            layers = objective.layers if held else self._excerpts(doubt, offered)
             if not self._improve(layers, objective, marks, doubt, offered):
                 break
 
@@ -116,19 +113,23 @@ class _Search:
     def _offered(self, labels: np.ndarray, radius: int) -> np.ndarray:
         """For each frame, the blocks within `radius` pixels of its label."""
         blocks = cells_holding(labels, BLOCK, len(self.stack) + 1)[1:]
-        return np.array([_grown(used, -(-radius // BLOCK)) for used in blocks])
+        for used in blocks:
+            used[:] = _grown(used, -(-radius // BLOCK))
+        return blocks.view(bool)
 
-    def _excerpts(self, doubt: np.ndarray, offered: np.ndarray) -> list[Excerpt]:
+    def _excerpts(self, doubt: np.ndarray, offered: np.ndarray) -> list[Layer | Excerpt]:
         """One pass over the full-size frames, keeping only what the doubtful pixels need."""
         doubtful, partial = (cells_holding(mask, BLOCK, 2)[1] > 0 for mask in (doubt, self.partial))
 
-        def excerpt(index: int) -> Excerpt:
-            wanted = _grown(doubtful & (offered[index] | partial), 1)
-            return Excerpt(
-                self.stack.compared(index) if wanted.any() else self.stack.reduced[index], wanted
-            )
+        def wanted(index: int) -> np.ndarray:
+            return _grown(doubtful & (offered[index] | partial), 1)
 
-        return [part for _, part in self.stack.each("refining seams", excerpt)]
+        def excerpt(index: int) -> Excerpt:
+            return Excerpt(self.stack.compared(index), wanted(index))
+
+        needed = [index for index in range(len(self.stack)) if wanted(index).any()]
+        parts = dict(self.stack.each("refining seams", excerpt, needed))
+        return [parts.get(index, EMPTY) for index in range(len(self.stack))]
 
     def _improve(
         self,
@@ -159,10 +160,10 @@ def _seams(labels: np.ndarray) -> np.ndarray:
     return cv2.dilate(labels, square) - 1 != cv2.erode(labels - 1, square)  # 0 - 1 wraps around.
 
 
-def _band_radius(seam_pixels: int, step: int, widest: int) -> int:
-    """How far seams may move after the labels have been enlarged `step` times."""
-    wide = min(widest, _WIDE_BAND_PIXELS // (seam_pixels + 1))
-    return max(wide, min(step, _MOST_BAND_PIXELS // (seam_pixels + 1)))
+def _affordable_radius(seam_pixels: int, step: int) -> int:
+    """The width of band that there is time for, after labels were enlarged `step` times."""
+    wide, most = (pixels // (seam_pixels + 1) for pixels in (_WIDE_BAND_PIXELS, _MOST_BAND_PIXELS))
+    return max(wide, min(step, most))
 
 
 def _grown(mask: np.ndarray, radius: int) -> np.ndarray:

@@ -39,6 +39,14 @@ class Layer(NamedTuple):
         """The cover as an array, even where it is all whole."""
         return np.full(self.colour.shape[:2], WHOLE, np.uint8) if self.cover is None else self.cover
 
+    def grey(self) -> np.ndarray:
+        return cv2.cvtColor(self.colour, cv2.COLOR_RGB2GRAY)
+
+    def cropped(self, box: Box) -> "Layer":
+        """A view of the part in a box of the canvas that lies within this layer's."""
+        window = box.relative_to(self.box).slices
+        return Layer(box, self.colour[window], None if self.cover is None else self.cover[window])
+
     def halved(self, canvas: tuple[int, int]) -> "Layer":
         """This layer on a canvas of half the size."""
         box = half_box(self.box)
@@ -65,6 +73,9 @@ class Layer(NamedTuple):
 
     def colours_at(self, index: np.ndarray) -> np.ndarray:
         return self.colour.reshape(-1, self.colour.shape[2]).take(index, axis=0)
+
+
+EMPTY = Layer(Box(0, 0, 1, 1), np.zeros((1, 1, 3), np.uint8), np.full((1, 1), NONE, np.uint8))
 
 
 def half_shape(shape: tuple[int, int]) -> tuple[int, int]:

@@ -1,7 +1,8 @@
 """The montage's energy at one size, in the form that the coarse-to-fine driver takes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,8 +15,7 @@ from grabseg.composite.seams import sample, seam_costs
 from grabseg.pyramid import PixelGraph
 
 
-@dataclass(frozen=True)
-class Reduced:
+class Reduced(NamedTuple):
     """The whole stack at a size that fits in memory, with the objective's costs."""
 
     shape: tuple[int, int]
@@ -27,29 +27,29 @@ class Reduced:
         """A pixel now stands for four and an edge for two, so costs double beside the seams."""
         costs = [2 * halve(c, layer.box) for c, layer in zip(self.costs, self.layers, strict=False)]
         layers = [layer.thinned(self.shape) for layer in self.layers]
-        return replace(
-            self,
-            shape=half_shape(self.shape),
-            halvings=self.halvings + 1,
-            layers=layers,
-            costs=costs,
-        )
+        return Reduced(half_shape(self.shape), self.halvings + 1, layers, costs)
 
-    def regrets(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The objective's own favourite at each pixel, and how much more the labels cost."""
-        least, chosen = np.full(self.shape, np.inf, np.float32), np.zeros(self.shape, np.float32)
-        favourites = labels.copy()
+    def favourites(self) -> tuple[np.ndarray, np.ndarray]:
+        """The label that the objective alone would give each pixel, and its cost."""
+        labels = np.zeros(self.shape, np.min_scalar_type(len(self.layers)))
+        least = np.full(self.shape, np.inf, np.float32)
         for label, (layer, cost) in enumerate(zip(self.layers, self.costs, strict=True), 1):
             window = layer.box.slices
-            better = cost < least[window]
-            if layer.cover is not None:
-                better &= layer.cover == WHOLE
-            cv2.copyTo(cost, better.view(np.uint8), least[window])
-            cv2.copyTo(
-                np.full_like(better, label, labels.dtype), better.view(np.uint8), favourites[window]
-            )
-            cv2.copyTo(cost, (labels[window] == label).view(np.uint8), chosen[window])
-        return favourites, chosen - least
+            better = ((cost < least[window]) & (layer.cover_map() == WHOLE)).view(np.uint8)
+            cv2.copyTo(cost, better, least[window])
+            cv2.copyTo(np.full(cost.shape, label, labels.dtype), better, labels[window])
+        return labels, least
+
+    def objections(self, labels: np.ndarray, gain: float) -> np.ndarray:
+        """The favourite label wherever it would save more than `gain`, and 0 elsewhere."""
+        if not self.costs:
+            return np.zeros_like(labels)
+        favourites, least = self.favourites()
+        paid = np.zeros_like(least)
+        for label, (layer, cost) in enumerate(zip(self.layers, self.costs, strict=True), 1):
+            window = layer.box.slices
+            cv2.copyTo(cost, (labels[window] == label).view(np.uint8), paid[window])
+        return favourites * (paid - least > gain)
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Level:
         return unary
 
     def _allowed(self, graph: PixelGraph, has_data: np.ndarray) -> np.ndarray:
-        """Narrow the frames with data to those on offer, or to the stroke's, unless none is left."""
+        """Narrow the frames with data to those on offer, or the stroke's, unless none is left."""
         blocks = graph.rows // BLOCK * self.offered.shape[2] + graph.columns // BLOCK
         offered = self.offered.reshape(len(has_data), -1).take(blocks, axis=1)
         stroked = graph.pick(self.strokes) == np.arange(1, len(has_data) + 1)[:, None]

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grabseg.box import Box
+from grabseg.composite.focus import is_focus_stack
 from grabseg.composite.frames import Frame
 from grabseg.composite.labelling import choose_labels
-from grabseg.composite.objectives import is_focus_stack
 from grabseg.composite.options import MontageOptions
 from grabseg.composite.render import render
 from grabseg.composite.stack import Stack

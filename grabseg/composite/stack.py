@@ -25,7 +25,7 @@ Value = TypeVar("Value")
 Progress = Callable[[Iterator, str, int], Iterable]
 """Wraps the steps of one pass over the frames, given the pass's name and its length."""
 
-MAX_FRAMES = 2000
+MAX_FRAMES = 1000
 MAX_CANVAS_PIXELS = 1_000_000_000
 
 _REDUCED_FRAME_PIXELS, _REDUCED_STACK_PIXELS = 2_200_000, 48_000_000

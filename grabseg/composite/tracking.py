@@ -19,8 +19,8 @@ _LEAST_CORRELATION = 0.75
 _TOLERANCE = 1.0
 """How far, in pixels, a patch may lie from where a motion puts it and still support it."""
 
-LEAST_SUPPORT = 10
-"""Fewer patches than this can agree by chance."""
+LEAST_SUPPORT, _LEAST_SHARE = 10, 0.3
+"""Fewer patches than this, or a smaller share of those that were found, can agree by chance."""
 
 
 class Match(NamedTuple):
@@ -41,13 +41,13 @@ class View:
 
     @cached_property
     def patches(self) -> list[np.ndarray]:
-        return [_patch_centres(detail) for detail in self.details]
+        return list(map(_patch_centres, self.greys, self.details))
 
     @cached_property
     def keypoints(self) -> tuple[np.ndarray, np.ndarray | None]:
         """ORB positions, in full-size pixels, and descriptors."""
         level = max(len(self.greys) - 2, 0)
-        grey = cv2.equalizeHist(_without_stars(self.greys[level]))
+        grey = cv2.equalizeHist(self.greys[level])
         found, descriptors = cv2.ORB_create(1500).detectAndCompute(grey, None)
         return np.array([point.pt for point in found], np.float32) * 2**level, descriptors
 
@@ -74,20 +74,15 @@ def rescaled(motion: np.ndarray, factor: float, shift: float = 0.0) -> np.ndarra
     return change @ motion @ np.linalg.inv(change)
 
 
-def _without_stars(grey: np.ndarray) -> np.ndarray:
-    """Stars drift together, so they would outvote the landscape and undo their own trails."""
-    return cv2.medianBlur(grey, 3)
-
-
 def _detail(grey: np.ndarray) -> np.ndarray:
     """Local contrast, which exposure and lighting do not change."""
-    smooth = cv2.GaussianBlur(_without_stars(grey).astype(np.float32), (5, 5), 1.0)
+    smooth = cv2.GaussianBlur(grey.astype(np.float32), (5, 5), 1.0)
     detail = smooth - cv2.blur(smooth, (_PATCH, _PATCH))
     spread = cv2.blur(np.abs(detail), (_PATCH, _PATCH)) + 2  # The floor keeps noise faint.
     return cv2.addWeighted(detail / spread, 40, detail, 0, 128, dtype=cv2.CV_8U)
 
 
-def _patch_centres(detail: np.ndarray) -> np.ndarray:
+def _patch_centres(grey: np.ndarray, detail: np.ndarray) -> np.ndarray:
     """The most corner-like point of each cell that has one, as (N, 2) x and y."""
     margin = _PATCH // 2
     strength = cv2.cornerMinEigenVal(detail, 9)[margin:-margin, margin:-margin]
@@ -97,14 +92,26 @@ def _patch_centres(detail: np.ndarray) -> np.ndarray:
     cells = cells.swapaxes(1, 2).reshape(down, across, side * side)
     row, column = np.nonzero(cells.max(axis=2) > 5e-5)  # Slopes of about one level a pixel
     dy, dx = np.divmod(cells.argmax(axis=2)[row, column], side)
-    return np.stack([column * side + dx, row * side + dy], axis=1).astype(np.float32) + margin
+    x, y = column * side + dx + margin, row * side + dy + margin
+    return np.stack([x, y], axis=1)[~_only_specks(grey)[y, x]].astype(np.float32)
+
+
+def _only_specks(grey: np.ndarray) -> np.ndarray:
+    """Where a patch shows nothing but stars: following those would undo their trails."""
+    lines = np.ones((7, 1), np.uint8), np.ones((1, 7), np.uint8)
+    starless = np.maximum(*(cv2.morphologyEx(grey, cv2.MORPH_OPEN, line) for line in lines))
+    patch = np.ones((_PATCH, _PATCH), np.uint8)
+    left, whole = (cv2.morphologyEx(each, cv2.MORPH_GRADIENT, patch) for each in (starless, grey))
+    return left < whole // 4
 
 
 def _refined(fixed: View, moving: View, level: int, guess: np.ndarray) -> Match:
     """A better motion from the patches of one level, or the guess with no support."""
     start = rescaled(guess, 0.5**level)
     found = _fit(*_track(fixed.details[level], fixed.patches[level], moving.details[level], start))
-    if found.support < LEAST_SUPPORT:
+    # Chance can fit some motion to a few patches, but it does not leave them exactly in place.
+    moves = not np.array_equal(found.motion, np.eye(3))
+    if found.support < max(LEAST_SUPPORT, moves * len(fixed.patches[level]) / 20):
         return Match(guess, 0)
     return Match(rescaled(found.motion, 2**level), found.support)
 
@@ -135,25 +142,42 @@ def _unit_patches(picture: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 def _fit(source: np.ndarray, target: np.ndarray) -> Match:
     """The simplest of no motion, a similarity and a homography that explains the patches."""
-    still = np.eye(3)
     if len(source) < LEAST_SUPPORT:
-        return Match(still, 0)
-    similarity, _ = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=_TOLERANCE)
-    homography, _ = cv2.findHomography(source, target, cv2.RANSAC, _TOLERANCE)
-    motions = [still]
-    motions += [] if similarity is None else [np.vstack([similarity, still[2]])]
-    motions += [] if homography is None or len(source) < 4 * LEAST_SUPPORT else [homography]
-    errors = np.array([np.hypot(*(_moved(source, motion) - target).T) for motion in motions])
-    # Errors are capped, so that a patch on something that moved counts the same against all.
-    costs = (errors.clip(max=_TOLERANCE) ** 2).mean(axis=1)
-    agree = errors < _TOLERANCE
-    noise = (errors[costs.argmin()][agree[costs.argmin()]] ** 2).sum() / len(source)
-    choice = int(np.argmax(costs <= costs.min() + noise / 2 + 0.05**2))
+        return Match(np.eye(3), 0)
+    _, errors = _candidates(source, target, _TOLERANCE)
+    best = errors[_misfits(errors, _TOLERANCE).argmin()]
+    if np.mean(best < _TOLERANCE) < _LEAST_SHARE:
+        return Match(np.eye(3), 0)
+    # Now that the noise is known, fit again without the patches that a passer-by's edge has nudged.
+    tolerance = float(np.clip(4 * np.median(best[best < _TOLERANCE]), 0.15, _TOLERANCE))
+    motions, errors = _candidates(source, target, tolerance)
+    misfits, agree = _misfits(errors, tolerance), errors < _TOLERANCE
+    noise = np.sum(best[best < tolerance]) / len(best)
+    choice = int(np.argmax(misfits <= misfits.min() + noise / 4 + 0.01))
     # A sizeable group that stayed exactly in place is the background, even if it is outnumbered.
     stayed = np.count_nonzero((errors[0] < _TOLERANCE / 3) & ~agree[choice])
-    if stayed >= max(LEAST_SUPPORT, agree[choice].sum() / 3):
+    if stayed >= max(LEAST_SUPPORT, agree[choice].sum() / 8):
         choice = 0
     return Match(motions[choice], int(agree[choice].sum()))
+
+
+def _candidates(
+    source: np.ndarray, target: np.ndarray, tolerance: float
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Motions from simple to general, and how far each misses each patch."""
+    motions = [np.eye(3)]
+    similarity, _ = cv2.estimateAffinePartial2D(source, target, ransacReprojThreshold=tolerance)
+    if similarity is not None:
+        motions.append(np.vstack([similarity, (0, 0, 1)]))
+    if len(source) >= 4 * LEAST_SUPPORT:
+        homography, _ = cv2.findHomography(source, target, cv2.RANSAC, tolerance)
+        motions += [] if homography is None else [homography]
+    return motions, np.array([np.hypot(*(_moved(source, each) - target).T) for each in motions])
+
+
+def _misfits(errors: np.ndarray, tolerance: float) -> np.ndarray:
+    """Errors are capped, so that a patch on something that moved counts the same against all."""
+    return errors.clip(max=tolerance).mean(axis=1)
 
 
 def _keypoint_motion(fixed: View, moving: View) -> np.ndarray | None:
