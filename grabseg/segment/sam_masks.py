@@ -7,7 +7,7 @@ and a place is an x and a y from 0 to 1.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,8 +40,6 @@ _SHARPNESS = 25
 _SPECK = 0.05
 """A piece this much smaller than a mask's largest does not widen the box around it."""
 
-X = dict(local=1, alone=1, neg=1)
-
 
 class Prompt(NamedTuple):
     """One question to SAM."""
@@ -70,29 +68,42 @@ class Search:
     inside: np.ndarray  # the cells under the object's strokes
     outside: np.ndarray  # and under all others
 
+    @property
+    def limits(self) -> np.ndarray:
+        """The corners of the user's box, or else of the whole grid."""
+        return np.array([[0.0, 0.0], [1.0, 1.0]]) if self.corners is None else self.corners
+
     @cached_property
     def box(self) -> Box:
         """The cells that the object may cover."""
-        start, stop = (np.array([[0, 0], [1, 1]]) if self.corners is None else self.corners)
-        return Box.within(np.r_[start, stop - start] * len(self.inside), self.inside.shape)
+        start, stop = self.limits * len(self.inside)
+        return Box.within((*start, *(stop - start)), self.inside.shape)
 
     def logits(self, rounds: int = 1, start: np.ndarray | None = None) -> np.ndarray:
-        """Guess the object, unless `start` outlines it, then ask again with the box around it."""
-        answers = self._guesses() if start is None else self._ask(Prompt(start))
+        """The object's mask. `start` holds the corners of an earlier one, to be used for a guess."""
+        first = self
+        if self.corners is None and start is None:
+            # Separate strokes may lie on separate things, which no single mask of SAM's holds.
+            first = replace(self, inside=_largest_piece(self.inside))
+        return self._corrected(first._settled(rounds, start))
+
+    def _settled(self, rounds: int, start: np.ndarray | None) -> np.ndarray:
+        """Guess, then ask again with the tight box of the best mask, which SAM likes best."""
+        answers = self._guesses() if start is None else self._ask(Prompt(start.clip(*self.limits)))
         for _ in range(rounds):
             best = max(answers, key=lambda answer: answer.merit)
-            if (tight := self.corners_around(best.logits > 0)) is not None:
+            if (tight := self._corners_around(best.logits)) is not None:
                 answers += self._ask(Prompt(tight), best.inset)
-        return self._corrected(_blend(answers))
+        return _blend(answers)
 
     def _guesses(self) -> list[_Answer]:
-        if self.corners is None:
+        if self.corners is None and self.inside.any():
             return self._ask(Prompt(points=_spread_over(self.inside)))
-        inwards = self.corners[::-1] - self.corners
+        inwards = self.limits[::-1] - self.limits
         return [
             answer
             for inset in _INSETS
-            for answer in self._ask(Prompt(self.corners + inset * inwards), inset)
+            for answer in self._ask(Prompt(self.limits + inset * inwards), inset)
         ]
 
     def _ask(self, prompt: Prompt, inset: float = 0) -> list[_Answer]:
@@ -119,39 +130,43 @@ class Search:
         strokes = _STROKE_MERIT_ALONE if self.corners is None else _STROKE_MERIT_IN_A_BOX
         return sum(weight * traits[name] for name, weight in _MERITS.items()) - strokes * broken
 
-    def corners_around(self, mask: np.ndarray) -> np.ndarray | None:
+    def _corners_around(self, logits: np.ndarray) -> np.ndarray | None:
         """The tight box of a mask and of the object's strokes, within the user's box."""
-        _, pieces, sizes = _pieces(mask[self.box.slices])
+        pieces, sizes = _pieces(logits[self.box.slices] > 0)
         tight = Box.around((sizes > _SPECK * sizes.max())[pieces] | self.inside[self.box.slices])
         if tight is None:
             return None
         start = np.add(tight[:2], self.box[:2])
-        corners = np.array([start, start + tight[2:]]) / len(mask)
-        return corners if self.corners is None else corners.clip(*self.corners)
+        return (np.array([start, start + tight[2:]]) / len(logits)).clip(*self.limits)
 
     def _corrected(self, logits: np.ndarray) -> np.ndarray:
-        """Show SAM the strokes that the mask breaks, longest first, as a person would click."""
+        """Ask about the strokes that the mask breaks, longest first."""
         untried = np.zeros_like(self.inside)
         untried[self.box.slices] = True
         for _ in range(_MOST_CORRECTIONS):
             mask = logits > 0
-            _, pieces, sizes = _pieces(untried & (self.inside & ~mask | self.outside & mask))
-            if not sizes.any():
+            stroke = _largest_piece(untried & (self.inside & ~mask | self.outside & mask))
+            if not stroke.any():
                 break
-            stroke = pieces == sizes.argmax()
             untried &= ~stroke
             on_object = bool(self.inside[stroke][0])
-            prompt = Prompt(self.corners_around(mask), _spread_over(stroke), on_object, logits)
-            second = self.decode(prompt)[0][0]
-            if X["alone"] and self.corners is None:
-                a = _blend(Search(self.decode, None, stroke, self.outside if on_object else self.inside)._guesses())
-                second = np.maximum(logits, a) if on_object else np.minimum(logits, -a)
+            second = self._second_thought(logits, stroke, on_object)
             # Only what the stroke touches may change, and only in the stroke's direction.
-            _, changes, _ = _pieces((mask != on_object) & ((second > 0) == on_object))
+            changes, _ = _pieces((mask != on_object) & ((second > 0) == on_object))
             touched = np.isin(changes, changes[stroke & (changes > 0)])
-            touched = cv2.dilate(touched.view(np.uint8), None) > 0
-            logits = np.where(touched, second, logits) if X["local"] else second
+            logits = np.where(cv2.dilate(touched.view(np.uint8), None), second, logits)
         return logits
+
+    def _second_thought(
+        self, logits: np.ndarray, stroke: np.ndarray, on_object: bool
+    ) -> np.ndarray:
+        """In a box, the mask after clicks on a stroke; else with or without the thing under it."""
+        if self.corners is not None:
+            clicks = Prompt(self._corners_around(logits), _spread_over(stroke), on_object, logits)
+            return self.decode(clicks)[0][0]
+        others = self.outside if on_object else self.inside
+        thing = _blend(Search(self.decode, None, stroke, others)._guesses())
+        return np.maximum(logits, thing) if on_object else np.minimum(logits, -thing)
 
 
 def _blend(answers: list[_Answer]) -> np.ndarray:
@@ -169,10 +184,15 @@ def _spread_over(cells: np.ndarray) -> np.ndarray:
     return np.array(chosen)
 
 
-def _pieces(mask: np.ndarray) -> tuple[int, np.ndarray, np.ndarray]:
+def _pieces(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A mask's connected pieces numbered from 1, and the size of each; that of 0 is 0."""
     count, pieces = cv2.connectedComponents(mask.view(np.uint8))
-    return count, pieces, np.bincount(pieces[mask], minlength=count)
+    return pieces, np.bincount(pieces[mask], minlength=count)
+
+
+def _largest_piece(mask: np.ndarray) -> np.ndarray:
+    pieces, sizes = _pieces(mask)
+    return mask & (pieces == sizes.argmax())
 
 
 def _count(mask: np.ndarray) -> int:

@@ -67,7 +67,10 @@ def load(name: str) -> "Network":
     try:
         with _quiet_transformers():
             # Given another kind of model, transformers would fill SAM with random numbers.
-            if Sam2Config.get_config_dict(folder)[0].get("model_type") not in ("sam2", "sam2_video"):
+            if Sam2Config.get_config_dict(folder)[0].get("model_type") not in (
+                "sam2",
+                "sam2_video",
+            ):
                 raise ValueError("it is another kind of model")
             model, report = Sam2Model.from_pretrained(folder, output_loading_info=True)
             if report["missing_keys"]:

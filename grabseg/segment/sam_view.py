@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from grabseg.box import Box
+from grabseg.pyramid import resize_labels
 from grabseg.segment import colour, sam_model
 from grabseg.segment.sam_masks import Prompt
 from grabseg.segment.subject import Subject
@@ -20,8 +21,8 @@ _SMALLEST_CROP = 900
 _LARGEST_SHARE = 1 / 3
 """Of a crop's side, what a box may span. Crops overlap by half, so one holds it with a margin."""
 
-_KEPT_EMBEDDINGS = 10
-"""A photo and all nine crops of half its size, at 11 to 19 MB each."""
+_KEPT_EMBEDDINGS = 12
+"""Enough for a 12 MP photo and a row of its crops of each size, at 11 to 20 MB each."""
 
 
 def crop_for(box: Box | None, frame: Box) -> Box:
@@ -54,7 +55,9 @@ class View:
         self.cells = self.network.size // 4
         picture = colour.resized(subject.rgb[self.crop.slices], (self.network.size,) * 2)
         self.embedding = _encoded(model, picture.tobytes())
-        self.marked = subject.marked(self.crop, (self.cells,) * 2)
+        # Scattered straight onto a finer grid than the photo's, a stroke would fall apart.
+        shape = min(self.crop.height, self.cells), min(self.crop.width, self.cells)
+        self.marked = resize_labels(subject.marked(self.crop, shape), (self.cells,) * 2)
 
     def decode(self, prompt: Prompt) -> tuple[np.ndarray, np.ndarray]:
         return self.network.decode(self.embedding, prompt)
