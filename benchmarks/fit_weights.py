@@ -25,8 +25,6 @@ from grabseg.segment.stroke_cues import StrokeCues
 from grabseg.segment.subject import Subject
 
 NUDGE, STEP, BATCH = 0.5, 0.02, 10
-NOT_FITTED = {"near strokes"}
-"""The fitted boxes come without strokes."""
 
 
 class Example:
@@ -72,7 +70,7 @@ class Example:
 
 def fit(examples: list[Example], table: dict[str, float], steps: int) -> dict[str, float]:
     """Averaged, normalised gradient steps in coordinates where the cues are uncorrelated."""
-    names, rng = [name for name in table if name not in NOT_FITTED], np.random.default_rng(0)
+    names, rng = [name for name in table if name not in weights.CHOSEN], np.random.default_rng(0)
     samples = np.hstack([example.samples(names) for example in examples])
     spread, axes = np.linalg.eigh(samples @ samples.T / samples.shape[1])
     whiten = axes / np.sqrt(spread + 0.02) @ axes.T

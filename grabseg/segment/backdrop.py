@@ -9,12 +9,6 @@ import numpy as np
 _NOISE_FLOOR = 2.0
 """In 8-bit levels: what compression leaves on even a perfectly flat colour."""
 
-_PLAIN_NOISE, _BUSY_NOISE = 6.0, 12.0
-"""Typical deviations, in 8-bit levels, below which a surface is plain and above which it is not."""
-
-_LEAST_SHARE, _AMPLE_SHARE = 0.45, 0.7
-"""How much of the surroundings a backdrop must explain, to count at all and to count fully."""
-
 _CLEAR_CONTRAST = 40.0
 """In 8-bit levels: more than a fold in the cloth differs from the backdrop."""
 
@@ -53,13 +47,19 @@ class Backdrop(NamedTuple):
             coefficients = np.linalg.solve(normal, places[near].T @ seen[near]).astype(np.float32)
         errors = np.linalg.norm(seen - places @ coefficients, axis=1)
         noise = float(1.3 * np.quantile(errors, 0.3)) + _NOISE_FLOOR
-        share = np.mean(errors < 3 * noise)
-        plainness = _ramp(noise, _BUSY_NOISE, _PLAIN_NOISE) * _ramp(
-            share, _LEAST_SHARE, _AMPLE_SHARE
-        )
         colours = (terms.T @ coefficients).reshape(rgb.shape)
         gaps = rgb - colours
-        return cls(rgb, colours, np.sqrt(_dot(gaps, gaps)), noise, float(plainness))
+        return cls(
+            rgb,
+            colours,
+            np.sqrt(_dot(gaps, gaps)),
+            noise,
+            _plainness(errors, noise, np.median(seen)),
+        )
+
+    @property
+    def is_plain(self) -> bool:
+        return self.plainness > 0.5
 
     def matches(self) -> np.ndarray:
         """From 0 to 1: whether each pixel has the backdrop's colour, to within its noise."""
@@ -90,6 +90,15 @@ class Backdrop(NamedTuple):
         found = thin > 0
         found[found] = joins[pieces[found]]
         return found
+
+
+def _plainness(errors: np.ndarray, noise: float, brightness: np.floating) -> float:
+    """A backdrop is quiet, explains most of the surroundings, and is clearly unlike the rest."""
+    # A dark scene hides its detail in a few levels, so the same noise means more there.
+    roughness = (noise - _NOISE_FLOOR) * np.clip(80 / (brightness + 1), 1, 3)
+    explained = np.mean(errors < 3 * noise)
+    unclear = np.mean(errors < 3 * noise + _CLEAR_CONTRAST) - explained
+    return float(_ramp(roughness, 7, 4) * _ramp(explained, 0.4, 0.55) * _ramp(unclear, 0.16, 0.08))
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

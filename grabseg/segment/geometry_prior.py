@@ -9,32 +9,51 @@ from grabseg.segment.box_cues import BoxCues
 from grabseg.segment.options import CutOptions
 from grabseg.segment.sketch import Cues, Sketch, weighted
 from grabseg.segment.stroke_cues import StrokeCues
-from grabseg.segment.subject import Subject
+from grabseg.segment.subject import OBJECT, Subject
 
 _ROUNDS = 2
 """A third round of refitting gains nothing measurable."""
+
+_LEAST_SHARE, _DISCOUNTS = 0.02, (0.5, 0.5, 1.0)
 
 
 def believe(
     subject: Subject, options: CutOptions, solve: Solver, init: np.ndarray | None
 ) -> Belief:
-    """Solve, refit and repeat. `init` holds labels to start from, for the whole photo."""
+    """The coarse labels of a subject. `init` holds labels to start from, for the whole photo."""
     sketch = Sketch(subject, options)
+    start = None if init is None else resize_labels(init[sketch.window.slices], sketch.shape)
+    return believe_on(sketch, solve, start)
+
+
+def believe_on(sketch: Sketch, solve: Solver, labels: np.ndarray | None = None) -> Belief:
+    """Solve, refit the colours to the result, and repeat."""
+    subject = sketch.subject
     cues = BoxCues(sketch) if subject.box else StrokeCues(sketch)
     first, again = (
         weights.BOX if subject.box else weights.REGIONS if subject.regions else weights.STROKES
     )
-    rounds = options.iterations or _ROUNDS
-    if init is None:
+    rounds = sketch.options.iterations or _ROUNDS
+    if labels is None:
         costs = unary_costs(cues.first, first)
-        labels, rounds = sketch.solve(costs, solve), rounds - 1
-    else:
-        labels = resize_labels(init[sketch.window.slices], sketch.shape)
+        labels, rounds = _cut_something(sketch, costs, solve), rounds - 1
     for _ in range(rounds):
         costs = unary_costs(cues.after(labels), again)
-        labels = sketch.solve(costs, solve)
-    plain = not subject.regions and sketch.backdrop.plainness > 0.5
+        labels = _cut_something(sketch, costs, solve)
+    plain = not subject.regions and sketch.backdrop.is_plain
     return Belief(sketch, labels, costs, backdrop=sketch.backdrop if plain else None)
+
+
+def _cut_something(sketch: Sketch, costs: np.ndarray, solve: Solver) -> np.ndarray:
+    """A box says that an object is there, so while the cut is all but empty, make it cheaper."""
+    labels = sketch.solve(costs, solve)
+    if sketch.subject.box and not sketch.backdrop.is_plain:
+        for discount in _DISCOUNTS:
+            if np.count_nonzero(labels) >= _LEAST_SHARE * np.count_nonzero(sketch.inside):
+                break
+            costs[OBJECT] -= discount
+            labels = sketch.solve(costs, solve)
+    return labels
 
 
 def unary_costs(cues: Cues, cue_weights: dict[str, float]) -> np.ndarray:

@@ -5,42 +5,32 @@ import numpy as np
 
 from grabseg.box import Box
 from grabseg.pyramid import Solver
-from grabseg.segment import geometry_prior
+from grabseg.segment.geometry_prior import believe_on
 from grabseg.segment.options import CutOptions
-from grabseg.segment.subject import Subject
+from grabseg.segment.sketch import Sketch
+from grabseg.segment.subject import OBJECT, Subject
 
 _LEAST_PIECE = 0.1
 """Pieces under this share of the largest are clutter, not parts of the main object."""
 
-_MARGIN = 0.06
+_MARGIN = 0.1
 """Room for what the first look missed, as a share of the object's size."""
-
-_LOOKS = 1
 
 
 def main_object(subject: Subject) -> Box:
-    """Cut with the whole frame as the box, and draw a box around what that finds."""
-    box = subject.frame
-    for _ in range(_LOOKS):
-        belief = geometry_prior.believe(subject._replace(box=box), CutOptions(), Solver(), None)
-        sketch, mask = belief.sketch, belief.labels
-        if sketch.backdrop.plainness > 0.5:
-            mask = (sketch.backdrop.deviation > 4 * sketch.backdrop.noise).view(np.uint8)
-        count, pieces, stats, _ = cv2.connectedComponentsWithStats(mask)
-        areas = stats[:, cv2.CC_STAT_AREA] * (np.arange(count) > 0)
-        found = Box.around(((areas >= _LEAST_PIECE * areas.max()) & (areas > 0))[pieces])
-        if found is None:
-            break
-        margin = _MARGIN * np.sqrt(found.area) + 1
-        x, y, width, height = found.grown(margin, margin, mask.shape)
-        across, down = sketch.window.width / mask.shape[1], sketch.window.height / mask.shape[0]
-        box = Box.within(
-            (
-                sketch.window.x + x * across,
-                sketch.window.y + y * down,
-                width * across,
-                height * down,
-            ),
-            subject.rgb.shape,
-        )
-    return box
+    """A box around what stands out from the backdrop, or else from the edges of the frame."""
+    sketch = Sketch(subject._replace(box=subject.frame), CutOptions())
+    if sketch.backdrop.is_plain:
+        mask = sketch.backdrop.deviation > 4 * sketch.backdrop.noise
+    else:
+        mask = believe_on(sketch, Solver()).labels == OBJECT
+    _, pieces, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    found = Box.around(np.append(False, areas >= _LEAST_PIECE * areas.max(initial=0))[pieces])
+    if found is None:
+        return subject.frame
+    margin = _MARGIN * np.sqrt(found.area) + 1
+    scale = np.divide(subject.rgb.shape[1::-1], mask.shape[::-1])
+    return Box.within(
+        found.grown(margin, margin, mask.shape) * np.tile(scale, 2), subject.rgb.shape
+    )

@@ -5,32 +5,35 @@
 
 BOUNDARY = {"flat": 8.4, "no local edge": 9.5, "same texture": 40.0}
 
-_B = {
-    "colour": 0.25,
-    "one-sided colour": 0.34,
-    "local colour": 0.6,
-    "colour spread": 0.7,
-    "margin": -0.8,
-    "open sides": -0.65,
-    "bias": -0.55,
-    "peak": 0.6,
-    "share of peak": 0.8,
-    "colour of peaks": 0.43,
-    "near strokes": 6.0,
-    "backdrop colour": -6.0,
-    "not backdrop colour": 2.0,
-}
+CHOSEN = {"near strokes": 6.0, "backdrop colour": -6.0, "not backdrop colour": 2.0}
+"""Not fitted, since the fitted boxes have no strokes and few plain backdrops. Each outvotes the
+other cues where it applies; what is merely unlike the backdrop may still be a prop or a stain."""
+
 BOX = (
-    _B,
     {
-        **_B,
-        "refitted colour": 0.2,
-        "refitted share of peak": 0.3,
-        "missed peak": 4.0,
-        "near last cut": 1.5,
-        "bias": -1.5,
-        "share of peak": 0.5,
-        "colour of peaks": 0.2,
+        "one-sided colour": 0.27,
+        "local colour": 0.64,
+        "colour spread": 0.58,
+        "margin": -1.34,
+        "open sides": -0.65,
+        "bias": -0.23,
+        "peak": 0.85,
+        "share of peak": 0.9,
+        "colour of peaks": 0.6,
+        **CHOSEN,
+    },
+    {
+        "one-sided colour": 0.1,
+        "local colour": 0.82,
+        "colour spread": 0.3,
+        "margin": -1.53,
+        "open sides": -0.6,
+        "bias": -0.65,
+        "refitted colour": 0.4,
+        "refitted share of peak": 0.92,
+        "missed peak": 3.82,
+        "near last cut": 1.07,
+        **CHOSEN,
     },
 )
 _R = {
@@ -41,6 +44,6 @@ _R = {
     "guessed colour": 0.25,
     "near in odds": 0.7,
 }
-_S = {**_R, "walled in": 1.4, "backdrop colour": -3.0, "bias": 0.0}
+_S = {**_R, "walled in": 1.4, "bias": 0.0, "backdrop colour": -3.0}
 STROKES = (_S, {**_S, "refitted colour": 0.3, "guessed colour": 0.0})
 REGIONS = (_R, {**_R, "refitted colour": 0.3, "guessed colour": 0.0})
