@@ -81,10 +81,10 @@ def _batch(table: Path, out: Path, jobs: int, *options: str) -> Run:
     workers: list[psutil.Process] = []
     with subprocess.Popen(line, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            with suppress(OSError, StopIteration, psutil.NoSuchProcess):  # It has just ended.
+            with suppress(OSError, psutil.NoSuchProcess):  # It has just ended.
                 if len(workers) < jobs:
                     workers = psutil.Process(process.pid).children()
-                command = _peak_megabytes(process.pid)
+                command = max(command, _peak_megabytes(process.pid))
                 worker = max([worker, *(_peak_megabytes(each.pid) for each in workers)])
             time.sleep(0.05)
     if process.returncode:
@@ -94,7 +94,7 @@ def _batch(table: Path, out: Path, jobs: int, *options: str) -> Run:
 
 def _peak_megabytes(pid: int) -> float:
     lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
+    return sum(int(line.split()[1]) for line in lines if line.startswith("VmHWM")) * 1024 / 1e6
 
 
 def _digests(folder: Path) -> set[tuple[str, bytes]]:

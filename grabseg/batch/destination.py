@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from grabseg.batch.journal import Journal
-from grabseg.batch.review import ContactSheet
+from grabseg.batch.review import ContactSheet, is_contact_sheet
 from grabseg.errors import GrabsegError
 from grabseg.io.annotations import ClassNumbers, Dataset, Entry, Fields, Item, beside, carried
 from grabseg.io.box_csv import encode_csv
@@ -69,7 +69,8 @@ class Destination:
             entries = [entry for entry, _ in self._pictures.values()]
             write_atomically(self.out, encode_coco(self.dataset, entries))
         if self.journal:
-            self.journal.write(self.sheet_path, self.sheet.encode(problems))
+            page = self.sheet.encode(problems)
+            self.journal.write(self.sheet_path, page, force=is_contact_sheet(self.sheet_path))
             if self.kind == "yolo":
                 self.journal.write(self.out / CLASS_LIST, encode_class_list(self._classes.names))
             if self.kind != "coco":

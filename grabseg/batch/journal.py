@@ -70,11 +70,11 @@ class Journal:
         maker, *written = self.get(self._file_key(path)) or [None]
         return maker == job_key and file_digest(path) in written
 
-    def write(self, path: Path, data: bytes, job_key: str = "") -> None:
+    def write(self, path: Path, data: bytes, job_key: str = "", *, force: bool = False) -> None:
         """Write an output, but never over a file that somebody else made or corrected."""
         key, new, old = self._file_key(path), digest(data), file_digest(path)
         maker, *written = self.get(key) or [None]
-        if old and old != new and old not in written and not _is_cut_short(path, data):
+        if old and not (force or old in (new, *written) or _is_cut_short(path, data)):
             if new not in written:
                 advice = "delete it, or name another folder"
                 raise GrabsegError(f"{path}: is not as grabseg wrote it, so it stays; {advice}")

@@ -2,6 +2,7 @@
 
 import heapq
 from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
 
 MAX_SHOWN = 1000
@@ -19,7 +20,14 @@ class Card(NamedTuple):
     thumbnail: str
 
 
+def is_contact_sheet(path: Path) -> bool:
+    """One of ours holds nobody's work, so it may be replaced even when its journal is gone."""
+    return path.is_file() and b'<meta name="generator" content="grabseg">' in path.read_bytes()
+
+
 class ContactSheet:
+    """Keeps the thumbnails of the least sure objects only."""
+
     def __init__(self) -> None:
         self.count = 0
         self._cards: list[Card] = []

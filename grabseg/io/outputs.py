@@ -1,7 +1,6 @@
 """Naming outputs before the work starts, and writing them whole or not at all."""
 
 import functools
-import itertools
 import logging
 import os
 import re
@@ -71,8 +70,10 @@ def plan_outputs(
             _check_folder(folder)
     endings = {kind: (folder, outputs[kind].ending) for kind, folder in folders.items()}
     taken = {_spelling(Path(path)) for path in (*files.values(), *inputs) if path}
+    numbers = {stem: [1] for stem in stems}
     return [
-        files | _free_names(stem, endings, taken, functools.partial(replaceable, index))
+        files
+        | _free_names(stem, numbers[stem], endings, taken, functools.partial(replaceable, index))
         for index, stem in enumerate(stems)
     ]
 
@@ -165,12 +166,19 @@ def _check_folder(folder: Path) -> None:
 
 def _free_names(
     stem: str,
+    numbers: list[int],
     endings: Mapping[str, tuple[Path, str]],
     taken: set[str],
     replaceable: Callable[[Path], bool],
 ) -> dict[str, Path]:
-    """One picture's default names, with the first number that frees all of them together."""
-    for number in itertools.count(1):
+    """One picture's default names, with the first number that frees all of them together.
+
+    `numbers` are those that the stem has not used up, and grow as needed: thousands of pictures
+    may share a stem, and must not each count from 1.
+    """
+    for number in numbers:
+        if number == numbers[-1]:
+            numbers.append(number + 1)
         start = stem if number == 1 else f"{stem}-{number}"
         paths = {kind: folder / (start + ending) for kind, (folder, ending) in endings.items()}
         if not any(
@@ -178,5 +186,6 @@ def _free_names(
             for path in paths.values()
         ):
             break
+    numbers.remove(number)
     taken.update(map(_spelling, paths.values()))
     return paths

@@ -54,8 +54,8 @@ def read_rows(path):
         return list(csv.DictReader(file))
 
 
-def invoke(*words, status=0):
-    result = CliRunner().invoke(grabseg, [*map(str, words)], catch_exceptions=False)
+def invoke(*words, status=0, piped=None):
+    result = CliRunner().invoke(grabseg, [*map(str, words)], piped, catch_exceptions=False)
     assert result.exit_code == status, result.output
     return result
 

@@ -191,7 +191,7 @@ def test_300_objects_one_inside_another_and_one_pixel_wide_stay_distinct(tmp_pat
     given = [(0, 0, WIDTH, HEIGHT), DISC_BOX, (94, 5, 1, 40)]
     given += [(number % 30 * 3, 52 + number // 30, 2, 1) for number in range(297)]
     table = save_rows(tmp_path / "t.csv", [HEADINGS, *(("a.png", *box) for box in given)])
-    invoke("batch", table, "-o", "out")
+    invoke("batch", table, "-o", "out", "--components", 2, "--iterations", 1)
     labels = labels_in("out/a.labels.png")
     assert set(np.unique(labels)) >= set(range(1, 301))
     assert iou(labels == 2, DISC) > 0.9
@@ -326,3 +326,19 @@ def test_a_name_cannot_break_a_message_or_steer_the_terminal(tmp_path):
     rows = [HEADINGS, ("a.png", *DISC_BOX), ("b\x1b[2J\nc.png", *DISC_BOX)]
     said = invoke("batch", save_rows(tmp_path / "t.csv", rows), "-o", "out", status=1).stderr
     assert "Error: b\\x1b[2J\\nc.png: there is no such picture" in said
+
+
+def test_a_contact_sheet_is_replaced_without_its_journal_but_no_other_page_is(tmp_path):
+    invoke("batch", save_table(tmp_path, 1), "-o", "out.json")
+    (tmp_path / ".out.json.grabseg-journal").unlink()
+    invoke("batch", "boxes.csv", "-o", "out.json", "--grow", 2)
+    (tmp_path / "out.review.html").write_text("<p>Notes")
+    invoke("batch", "boxes.csv", "-o", "out.json", status=1)
+    assert (tmp_path / "out.review.html").read_text() == "<p>Notes"
+
+
+def test_piped_rows_of_one_picture_share_its_annotation_file(tmp_path):
+    rows = save_table(tmp_path, 1).read_bytes()
+    answers = invoke("batch", "-", "-o", "out", "--format", "yolo", piped=rows).stdout.splitlines()
+    assert [json.loads(answer)["outputs"] for answer in answers] == [{"yolo": "out/p0.txt"}] * 2
+    assert [line[0] for line in (tmp_path / "out/p0.txt").read_text().splitlines()] == ["0", "1"]

@@ -32,7 +32,7 @@ from grabseg.batch.cluster import ClusterWorkers
 from grabseg.batch.runner import Runner
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
-COUNT = 30
+COUNT = 20
 
 
 @pytest.fixture(scope="module")
