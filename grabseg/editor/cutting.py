@@ -12,7 +12,7 @@ from grabseg.box import Box
 from grabseg.editor import cut_corrections
 from grabseg.editor.commands import flags
 from grabseg.editor.cut_edges import sharpened
-from grabseg.editor.hints import Hints, rescaled
+from grabseg.editor.hints import Hints, Stroke, rescaled
 from grabseg.editor.job import Labelling, Mark, Objective, Opening, Rendering, draft_shape
 from grabseg.editor.views import shrunk
 from grabseg.errors import GrabsegError, naming
@@ -27,6 +27,9 @@ from grabseg.segment.options import CutOptions
 from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE
 
 MAX_OBJECTS = 255
+
+_FINE_PIXELS = 250_000
+"""A change within this many pixels of the photo is quick enough at full size."""
 
 _BOX_MARGIN = 0.1
 """The room around an object that was saved without a box, as a share of its size."""
@@ -67,12 +70,17 @@ class Cutting:
         found = segment(self._pixels(self.shape), hints.boxes, scribbles, self.options)
         return Labelling(replace(hints, boxes=tuple(found.boxes)), found.labels)
 
-    def corrected(self, draft: Labelling, mark: Mark) -> Labelling:
+    def is_fine(self, mark: Mark) -> bool:
+        if isinstance(mark, Stroke):
+            return (2 * cut_corrections.reach(mark)) ** 2 < _FINE_PIXELS
+        return isinstance(mark, Box) and mark.area < _FINE_PIXELS
+
+    def corrected(self, before: Labelling, mark: Mark) -> Labelling:
         if isinstance(mark, Objective):
             raise GrabsegError("only a montage has an objective")
-        _check_count(len(draft.hints.boxes) + isinstance(mark, Box))
+        _check_count(len(before.hints.boxes) + isinstance(mark, Box))
         return cut_corrections.corrected(
-            self._pixels(draft.labels.shape), draft, mark, self.options
+            self._pixels(before.labels.shape), before, mark, self.options
         )
 
     def sharpened(self, draft: Labelling, cells: Box) -> np.ndarray:
@@ -95,7 +103,7 @@ class Cutting:
         return read_picture(self.paths[0]).pixels
 
     def doubt(self, draft: Labelling) -> np.ndarray:
-        """From 0 to 255 for each pixel of the draft: the chance, up to even, that it is wrong."""
+        """A grey picture of the chance that a pixel of the draft is wrong; white is even odds."""
         hints, labels = draft
         if not labels.any():
             return np.zeros_like(labels)
@@ -104,7 +112,7 @@ class Cutting:
         chance = segment(pixels, *hinted, once, init=labels, uncertainty=True).probability
         assert chance is not None
         shown = np.isin(labels, self.described(draft)["shown"])
-        return to_depth(2 * np.abs(chance - shown), np.uint8)
+        return to_depth(np.sqrt(2 * np.abs(chance - shown)), np.uint8)
 
     def arguments(self, hints: Hints) -> tuple[list[str], list[str]]:
         rendering = [word for box in hints.boxes for word in ("--box", str(box))]

@@ -45,10 +45,11 @@ class Document:
         return "untouched" if self.history.current is self.history.first else "unsaved"
 
     def add(self, mark: Mark) -> None:
-        draft = self.history.current.draft
-        if isinstance(mark, Stroke) and len(draft.hints.strokes) >= MAX_STROKES:
+        step = self.history.current
+        if isinstance(mark, Stroke) and len(step.hints.strokes) >= MAX_STROKES:
             raise GrabsegError(f"the limit is {MAX_STROKES} strokes; save, and open that again")
-        self.history.add(self.job.corrected(draft, mark))
+        before = self.full(step) if self.job.is_fine(mark) else step.draft
+        self.history.add(self.job.corrected(before, mark))
 
     def clear(self) -> None:
         self.history.add(

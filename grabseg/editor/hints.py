@@ -17,7 +17,7 @@ _FRACTION_BITS = 4
 class Stroke(NamedTuple):
     """A line of a round brush, in pixels of the full-size picture."""
 
-    label: int  # As in a scribble file, so 0 erases.
+    label: int  # As in a scribble file.
     radius: float
     points: np.ndarray  # (N, 2) of x, y
 

@@ -63,7 +63,10 @@ class Job(Protocol):
     def solved(self, hints: Hints) -> Labelling:
         """What the command makes of these hints."""
 
-    def corrected(self, draft: Labelling, mark: Mark) -> Labelling:
+    def is_fine(self, mark: Mark) -> bool:
+        """Whether a mark is too small for the draft, and is to be answered at full size."""
+
+    def corrected(self, before: Labelling, mark: Mark) -> Labelling:
         """The labelling after one more mark, changed only around that mark."""
 
     def sharpened(self, draft: Labelling, cells: Box) -> np.ndarray:

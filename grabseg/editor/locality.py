@@ -3,21 +3,16 @@
 import cv2
 import numpy as np
 
-_JITTER = 1 / 400
-"""How far, as a share of the picture's size, a boundary wanders from one solve to the next."""
+_JITTER = 1 / 200
+"""How far, as a share of a window's size, a boundary wanders from one solve to the next."""
 
 
-def around_mark(before: np.ndarray, after: np.ndarray, marked: np.ndarray) -> np.ndarray:
-    """`before`, with those changes of `after` that spread from the marked pixels' new labels."""
-    spreading = np.zeros(256, np.uint8)
-    spreading[after[marked]] = 1
-    gained = cv2.LUT(after, spreading) & (before != after)
-    # Slivers along a boundary would lead from the mark all round the object.
-    square = np.ones((2 * max(round(_JITTER * before.size**0.5), 1) + 1,) * 2, np.uint8)
-    count, pieces = cv2.connectedComponents(
-        cv2.morphologyEx(gained, cv2.MORPH_OPEN, square) | marked
-    )
+def spread(gained: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """The marked pixels, and those that their label has gained in one piece with them."""
+    # Slivers along a boundary would lead from the stroke to changes that are none of its doing.
+    square = np.ones((2 * max(round(_JITTER * gained.size**0.5), 1) + 1,) * 2, np.uint8)
+    solid = cv2.morphologyEx(gained.view(np.uint8), cv2.MORPH_OPEN, square)
+    count, pieces = cv2.connectedComponents(solid | marked)
     touched = np.zeros(count, np.uint8)
     touched[pieces[marked]] = 1
-    taken = cv2.dilate(touched.take(pieces), square, iterations=2) & gained
-    return cv2.copyTo(after, taken, before.copy())
+    return gained & (cv2.dilate(touched.take(pieces), square, iterations=2) > 0) | marked

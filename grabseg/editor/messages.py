@@ -45,8 +45,8 @@ def read_view(query: Mapping[str, str], shape: Shape) -> View | None:
 
 
 def _stroke(label: int, radius: Any, points: list, job: Job) -> Stroke:
-    if not 0 <= label <= job.label_count:
-        raise GrabsegError(f"strokes have numbers up to {job.label_count}")
+    if not 1 <= label <= job.label_count:
+        raise GrabsegError(f"strokes have numbers from 1 to {job.label_count}")
     if type(radius) not in (int, float) or not 0 < radius <= largest_radius(job.shape):
         raise GrabsegError(f"a brush has a radius of up to {largest_radius(job.shape):g} pixels")
     if len(points) % 2 or not 1 <= len(points) // 2 <= MAX_POINTS:

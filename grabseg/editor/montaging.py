@@ -26,7 +26,7 @@ from grabseg.editor.job import (
     Rendering,
     draft_shape,
 )
-from grabseg.editor.locality import around_mark
+from grabseg.editor.locality import spread
 from grabseg.editor.views import shrunk
 from grabseg.errors import GrabsegError
 from grabseg.io.encoders import encode_picture
@@ -36,11 +36,14 @@ from grabseg.pyramid import near_boundary, resize_labels
 
 MAX_FRAMES = 255
 
-_DRAFT_STACK_PIXELS = 12_000_000
-"""A deep stack gets a smaller draft, since a stroke weighs every frame."""
+_DRAFT_STACK_PIXELS = 48_000_000
+"""A deep stack gets a smaller draft, so that all of it stays in memory."""
 
-_REACH = 0.2
+_REACH = 0.25
 """How far a stroke can change the labels, as a share of the picture's size."""
+
+_BAND = 2
+"""In pixels of the draft: how far a seam may move at full size."""
 
 _ONLY_RENDER = MontageOptions(iterations=0)
 
@@ -83,31 +86,37 @@ class Montaging:
         options, scribbles = replace(self.options, keep=hints.keep), hints.scribbles(self.shape)
         return Labelling(hints, combine(self.stack, options, scribbles=scribbles).labels)
 
-    def corrected(self, draft: Labelling, mark: Mark) -> Labelling:
+    def is_fine(self, mark: Mark) -> bool:
+        return False
+
+    def corrected(self, before: Labelling, mark: Mark) -> Labelling:
         if isinstance(mark, Box):
             raise GrabsegError("a montage takes strokes, not boxes")
         if isinstance(mark, Objective):
-            return self.solved(replace(draft.hints, keep=mark.keep))
-        hints, labels = draft.hints.adding(mark), draft.labels.copy()
+            return self.solved(replace(before.hints, keep=mark.keep))
+        hints, labels = before.hints.adding(mark), before.labels.copy()
         marked, reach = mark.covered(labels.shape, self.shape), _REACH * labels.size**0.5
         if (extent := Box.around(marked)) is None:
             return Labelling(hints, labels)
-        window = extent.grown(reach, reach, labels.shape)
-        held = np.ones_like(marked)
-        held[window.slices] = False
-        window = window.grown(1, 1, labels.shape)
-        before, scribbles = labels[window.slices], hints.scribbles(labels.shape)[window.slices]
-        after = self._relabelled(self.draft, window, before, held[window.slices], scribbles, hints)
-        labels[window.slices] = around_mark(before, after, marked[window.slices])
+        free = extent.grown(reach, reach, labels.shape)
+        window, scribbles = free.grown(1, 1, labels.shape), hints.scribbles(labels.shape)
+        strokes = labels.copy()  # Beyond the reach, labels are held as if they were painted.
+        strokes[free.slices] = scribbles[free.slices]
+        part = labels[window.slices]
+        taken = (
+            _relabelled(self.draft, window, part, strokes[window.slices], self.options)
+            == mark.label
+        )
+        part[spread(taken & (part != mark.label), taken & marked[window.slices])] = mark.label
         return Labelling(hints, labels)
 
     def sharpened(self, draft: Labelling, cells: Box) -> np.ndarray:
         window = rescaled(cells, self.draft_shape, self.shape)
         part, shape = draft.labels[cells.slices], (window.height, window.width)
-        held = resize_labels(near_boundary(part, 2).view(np.uint8), shape) == 0
+        held = resize_labels(part * ~near_boundary(part, _BAND), shape)
         scribbles = draft.hints.scribbles(self.shape)[window.slices]
-        rough = resize_labels(part, shape)
-        return self._relabelled(self.stack, window, rough, held, scribbles, draft.hints)
+        strokes = np.where(scribbles, scribbles, held)
+        return _relabelled(self.stack, window, resize_labels(part, shape), strokes, self.options)
 
     def rendered(self, labelling: Labelling) -> Rendering:
         stack = self.stack if labelling.labels.shape == self.shape else self.draft
@@ -136,25 +145,27 @@ class Montaging:
     def described(self, draft: Labelling) -> dict[str, Any]:
         return {"keep": draft.hints.keep}
 
-    def _relabelled(
-        self,
-        stack: Stack,
-        window: Box,
-        labels: np.ndarray,
-        held: np.ndarray,
-        scribbles: np.ndarray,
-        hints: Hints,
-    ) -> np.ndarray:
-        """A montage of one window, in which the held pixels keep their labels as if painted."""
-        frames = [
-            Frame(frame.name, labels.shape, partial(_excerpt, stack, index, window))
-            for index, frame in enumerate(stack.frames)
-        ]
-        commonest = int(np.bincount(labels[::4, ::4].ravel(), minlength=2)[1:].argmax()) + 1
-        part = Stack(frames, reference=commonest, align=False, blend=False)
-        strokes = np.where(held & (scribbles == 0), labels, scribbles)
-        options = replace(self.options, keep=hints.keep)
-        return combine(part, options, scribbles=strokes, init=labels).labels
+
+def _relabelled(
+    stack: Stack, window: Box, labels: np.ndarray, strokes: np.ndarray, options: MontageOptions
+) -> np.ndarray:
+    """A montage of one window, from the frames in use there, in which only the seams count."""
+    counts = np.bincount(labels.ravel(), minlength=len(stack) + 1)[1:]
+    wanted = counts > 0
+    wanted[strokes[strokes > 0] - 1] = True
+    indices = np.flatnonzero(wanted)
+    if len(indices) < 2:
+        return labels
+    frames = [
+        Frame(stack.frames[i].name, labels.shape, partial(_excerpt, stack, i, window))
+        for i in indices
+    ]
+    part = Stack(frames, reference=int(counts[indices].argmax()) + 1, align=False, blend=False)
+    rank_of = np.cumsum([0, *wanted], dtype=np.uint8)
+    # The objective would pull the seam tight around a stroke that overrules it.
+    options = replace(options, keep="any")
+    ranks = combine(part, options, scribbles=rank_of[strokes], init=rank_of[labels]).labels
+    return np.array([0, *(indices + 1)], np.uint8)[ranks]
 
 
 def _draft_of(stack: Stack, shape: Shape) -> Stack:

@@ -18,8 +18,7 @@ function advice() {
   const { tool, state, view } = store;
   if (!state) return store.waiting ? "Opening…" : "";
   if (tool === "move") return "Drag to move the picture. Scroll or pinch to zoom.";
-  if (tool === 0) return "Paint over a stroke to remove it.";
-  if (store.montage) return `Pick a frame below, and paint what to take from it.`;
+  if (store.montage) return "Pick a frame below. Paint what to take from it, or what it should cover.";
   if (view === "doubt" && store.outlines.size) return "Amber shows where the cut may be wrong. Paint there first.";
   if (tool === "box") return `Drag a box around ${state.boxes.length ? "another" : "the"} object.`;
   if (tool > 2) return "Paint across a region. The label map holds all regions; the cut-out shows the object.";

@@ -4,7 +4,6 @@ import { colour, current, store } from "./store.js";
 import { viewport } from "./viewport.js";
 
 function drawBox(context, box) {
-  context.globalCompositeOperation = "source-over";
   context.lineWidth = 2 / viewport.scale;
   for (const [style, dashes] of [["#000", []], ["#fff", [7, 6]]]) {
     context.strokeStyle = style;
@@ -14,7 +13,6 @@ function drawBox(context, box) {
 }
 
 function drawStroke(context, { label, radius, points }) {
-  context.globalCompositeOperation = label ? "source-over" : "destination-out";
   context.strokeStyle = colour(label);
   context.lineWidth = 2 * radius;
   context.beginPath();

@@ -16,11 +16,12 @@ for (const corner of [0, CHECK]) tile.fillRect(corner, corner, CHECK, CHECK);
 
 const whole = () => [0, 0, current().width, current().height];
 
-function checkerboard(context, box) {
+function checkerboard(context, [x, y, width, height]) {
+  const inset = 1 / viewport.scale; // Or it would show through the soft rim of what covers it.
   const pattern = context.createPattern(checks, "repeat");
   pattern.setTransform(context.getTransform().inverse().scale(devicePixelRatio));
   context.fillStyle = pattern;
-  context.fillRect(...box);
+  context.fillRect(x + inset, y + inset, width - 2 * inset, height - 2 * inset);
 }
 
 /** A bitmap on a checkerboard. Close up, real pixels are shown as squares. */
@@ -47,20 +48,23 @@ function shade(context, style, path = new Path2D()) {
   context.fill(outside, "evenodd");
 }
 
-function outline(context, path, style) {
+function outline(context, path, style, width = 1.5) {
   context.lineJoin = "bevel";
-  context.lineWidth = 1.75 / viewport.scale;
+  context.lineWidth = width / viewport.scale;
   context.strokeStyle = style;
   context.stroke(path);
 }
 
+/** Each region lined with its colour on the inside, so that both sides of a boundary show. */
 function regions(context) {
   for (const [label, path] of store.outlines) {
-    context.globalAlpha = 0.13;
-    context.fillStyle = colour(label);
-    context.fill(path, "evenodd");
-    context.globalAlpha = 1;
-    outline(context, path, colour(label));
+    context.save();
+    context.clip(path, "evenodd");
+    context.globalAlpha = 0.2;
+    outline(context, path, colour(label), 12);
+    context.globalAlpha = 0.9;
+    outline(context, path, colour(label), 3);
+    context.restore();
   }
 }
 

@@ -6,6 +6,7 @@ import { addMark } from "./work.js";
 
 const SMALLEST_BOX = 6; // In pixels of the screen. Less is a click, not a drag.
 const POINT_SPACING = 2;
+const BACKGROUND = 2;
 const [MIDDLE_BUTTON, PEN_ERASER] = [1, 5];
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
@@ -50,7 +51,7 @@ function painting(start, label) {
 }
 
 function begin(event, place) {
-  const tool = event.button === PEN_ERASER ? 0 : activeTool();
+  const tool = event.button === PEN_ERASER && !store.montage ? BACKGROUND : activeTool();
   const onlyMoves = event.button === MIDDLE_BUTTON || (penInUse && event.pointerType === "touch");
   if (tool === "move" || onlyMoves) return moving();
   return tool === "box" ? boxing(place) : painting(place, tool);

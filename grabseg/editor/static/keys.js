@@ -26,7 +26,6 @@ function paintWith(label) {
 
 const plain = {
   b: () => store.montage || store.state?.regions || update({ tool: "box" }),
-  e: () => update({ tool: 0 }),
   m: () => update({ tool: "move" }),
   t: click("marks"),
   v: nextView,

@@ -41,7 +41,7 @@ class Pane {
     if (this.ring.hidden) return;
     const size = `${2 * store.radius}px`;
     Object.assign(this.ring.style, { left: `${place[0]}px`, top: `${place[1]}px`, width: size, height: size });
-    this.ring.style.setProperty("--colour", tool ? colour(tool) : "#fff");
+    this.ring.style.setProperty("--colour", colour(tool));
   }
 }
 

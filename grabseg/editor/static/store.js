@@ -17,7 +17,7 @@ export const store = {
   drawing: null, // The mark under the pointer.
   waiting: 0,
   problem: "",
-  tool: "box", // Or "move", or the label that the brush paints; 0 erases.
+  tool: "box", // Or "move", or the label that the brush paints.
   holdingSpace: false,
   view: "outline",
   radius: 9, // In pixels of the screen.

@@ -7,12 +7,9 @@ const FIRST_REGION = 3;
 
 /** Each tool as [what it sets, icon, name, tooltip]. */
 function tools() {
-  const always = [
-    [0, "erase", "Erase", "Rub out strokes (E)"],
-    ["move", "move", "Move", "Drag the picture (M, or hold Space)"],
-  ];
+  const move = ["move", "move", "Move", "Drag the picture (M, or hold Space)"];
   if (store.montage) {
-    return [[store.frame + 1, "brush", "Take", "Paint what to take from the chosen frame"], ...always];
+    return [[store.frame + 1, "brush", "Take", "Paint what to take from the chosen frame"], move];
   }
   const labels = Array.from({ length: current().labelCount }, (_, i) => i + 1).slice(FIRST_REGION - 1);
   const inUse = (label) => label === store.tool || (store.state?.regions && store.outlines.has(label));
@@ -23,7 +20,7 @@ function tools() {
     [2, "brush", "Background", "Paint what to remove (2)"],
     ...labels.filter(inUse).map((label) => [label, "brush", `Region ${label}`, `Paint this region (${label})`]),
     ...(unused ? [[unused, "plus", "New region", `Split the photo into more regions (${unused})`]] : []),
-    ...always,
+    move,
   ];
 }
 
