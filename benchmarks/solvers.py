@@ -124,14 +124,21 @@ def effective_samples() -> Iterator[Row]:
     """Single-site chains run long enough to measure, thinned so that measuring costs little."""
     critical = ising(128, CRITICAL_COUPLING, CRITICAL_COUPLING)
     contests = [
-        ("critical 128x128 Ising grid", critical, "swendsen-wang", 4000, 300_000, 100),
-        ("32x32, strong rows (6, 0.05)", ising(32, 6, 0.05, 0.05), "block-gibbs", 8000, 10**6, 200),
+        ("critical 128x128 Ising grid", critical, "swendsen-wang", 2000, 150_000, 100),
+        (
+            "32x32, strong rows (6, 0.05)",
+            ising(32, 6, 0.05, 0.05),
+            "block-gibbs",
+            4000,
+            500_000,
+            200,
+        ),
         (
             "32x32, strong (1.5), random fields",
-            ising(32, 1.5, 1.5, 1),
+            ising(32, 1.5, 1.5, 2),
             "block-gibbs",
-            10**4,
-            200_000,
+            5000,
+            100_000,
             20,
         ),
         ("32x32, weak (0.4)", ising(32, 0.4, 0.4), "block-gibbs", 4000, 20_000, 2),
@@ -150,9 +157,12 @@ def effective_samples() -> Iterator[Row]:
 
 
 def sampling_rate(model: mrf.Model, solver: str, sweeps: int, thin: int) -> float:
-    """The lower of the rates for the energy and for the absolute magnetisation."""
-    samples = mrf.sample(model, solver, sweeps=sweeps, burn_in=sweeps // 10, thin=thin)
-    next(samples)  # Burn-in is not timed.
+    """The lower of the rates for the energy and for the absolute magnetisation.
+
+    There are two chains, since one that is stuck in a mode would seem to mix well.
+    """
+    samples = mrf.sample(model, solver, sweeps=sweeps, burn_in=sweeps // 10, thin=thin, chains=2)
+    next(samples), next(samples)  # Burn-in is not timed.
     found, seconds = timed(mrf.estimate, lambda x: (model.energy(x), abs(x.mean() - 0.5)), samples)
     return found.effective_samples.min() / seconds
 

@@ -1,5 +1,6 @@
 """Running any sampler's Markov chains: for a stream of samples, or for marginals."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,8 @@ from grabseg.mrf import diagnostics
 from grabseg.mrf.model import Model
 from grabseg.mrf.results import Inference
 from grabseg.mrf.start import check_count, feasible_labels
+
+log = logging.getLogger(__name__)
 
 Seed = int | np.random.Generator | None
 
@@ -82,6 +85,12 @@ def start_chains(model: Model, count: int, init: ArrayLike | None, rng: Seed) ->
     return chains
 
 
+def _start_sampling(model: Model, count: int, init: ArrayLike | None, rng: Seed) -> list[Chain]:
+    if model.forbids_pairs and count == 1:
+        log.warning("forbidden pairs can trap a chain unnoticed; run several chains to find out")
+    return start_chains(model, count, init, rng)
+
+
 def sample(
     sampler: Sampler,
     model: Model,
@@ -92,7 +101,7 @@ def sample(
     **options: Any,
 ) -> Iterator[np.ndarray]:
     """The kept samples, one from each chain in turn."""
-    sweep, chains = sampler(model, **options), start_chains(model, schedule.chains, init, rng)
+    sweep, chains = sampler(model, **options), _start_sampling(model, schedule.chains, init, rng)
 
     def advanced(chain: Chain, pause: int) -> np.ndarray:
         for _ in range(pause):
@@ -119,7 +128,7 @@ def infer(
     tally = _Tally(model, schedule)
     with ThreadPoolExecutor(os.cpu_count() if model.node_count > _THREADED_NODES else 1) as pool:
         try:
-            started = start_chains(model, chains, init, rng)
+            started = _start_sampling(model, chains, init, rng)
             traces = np.array(list(pool.map(lambda chain: tally.run(sweep, chain), started)))
         finally:
             tally.stop = True

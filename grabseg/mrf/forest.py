@@ -15,7 +15,10 @@ from grabseg.mrf.graph import Adjacency
 from grabseg.mrf.model import Model
 from grabseg.mrf.pairwise import PairCosts
 
-_NO_TREE = -1
+_NONE = -1
+
+_CLOSED = -1.0
+"""The strength of an edge that no tree may use."""
 
 
 class Forest(NamedTuple):
@@ -36,46 +39,45 @@ class Forest(NamedTuple):
     ) -> "Forest":
         """Grow trees along strong edges until every node is in one, never leaving its block.
 
-        With `rng` the trees are random. On a 4-neighbour grid the first holds up to two thirds of
-        the nodes, and small ones fill its gaps.
+        With `rng` the trees are random. On a uniform 4-neighbour grid the first then holds three
+        fifths of the nodes, and small ones fill its gaps.
         """
-        count, appeal, first = model.node_count, np.abs(model.interactions), 0
-        if rng is not None and count:
-            appeal, first = appeal * (1 - rng.random(len(appeal))), int(rng.integers(count))
+        count, strengths = model.node_count, np.abs(model.interactions)
         if blocks is not None:
-            appeal[blocks[model.edges[:, 0]] != blocks[model.edges[:, 1]]] = -1
-        nodes, tree_of, parents, links = np.full((4, count), _NO_TREE, np.int32)
+            strengths[blocks[model.edges[:, 0]] != blocks[model.edges[:, 1]]] = _CLOSED
+        appeal, first = strengths, 0
+        if rng is not None and count:
+            appeal, first = strengths * (1 - rng.random(len(strengths))), int(rng.integers(count))
+        nodes, tree_of, parents, links, touched, shut_out = np.full((6, count), _NONE, np.int32)
         forest = cls(nodes, np.zeros(count + 1, np.int32), tree_of, parents, links)
         stack = np.empty((len(appeal) + 1, 3), np.int32)
-        tree_count = _grow(model.adjacency, appeal, first, stack, forest)
+        tree_count = _grow(
+            model.adjacency, _Growth(strengths, appeal, stack, touched, shut_out), first, forest
+        )
         return forest._replace(starts=forest.starts[: tree_count + 1])
 
 
+class _Growth(NamedTuple):
+    strengths: np.ndarray  # (E,)
+    appeal: np.ndarray  # (E,) the strengths, perhaps shaken
+    stack: np.ndarray  # rows of node, parent and link
+    touched: np.ndarray  # (N,) the last tree that had an edge to each node
+    shut_out: np.ndarray  # (N,) the last tree that had two, so that the node would close a cycle
+
+
 @lean_kernel
-def _grow(
-    adjacency: Adjacency, appeal: np.ndarray, first: int, stack: np.ndarray, forest: Forest
-) -> int:
-    """Depth first, most appealing edge first, skipping nodes that would close a cycle."""
-    tree = size = 0
+def _grow(adjacency: Adjacency, growth: _Growth, first: int, forest: Forest) -> int:
+    """Search depth first from each node not yet taken, and return the number of trees."""
+    tree, size, stack = 0, 0, growth.stack
     for step in range(len(forest.nodes)):
-        stack[0, 0], height = (first + step) % len(forest.nodes), 1
+        stack[0, 0], stack[0, 2], height = (first + step) % len(forest.nodes), _NONE, 1
         while height:
             height -= 1
             node, parent, link = stack[height, 0], stack[height, 1], stack[height, 2]
-            if forest.tree_of[node] != _NO_TREE or _touches(adjacency, forest, node, tree) > 1:
-                continue
-            forest.nodes[size], forest.tree_of[node] = node, tree
-            forest.parents[node], forest.links[node] = parent, link
-            size, base = size + 1, height
-            for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
-                child, edge = adjacency.neighbours[slot], adjacency.edges[slot]
-                if forest.tree_of[child] == _NO_TREE and appeal[edge] >= 0:
-                    top = height
-                    if top > base and appeal[edge] <= appeal[stack[top - 1, 2]]:
-                        local.copy_into(stack[top], stack[top - 1])
-                        top -= 1
-                    stack[top, 0], stack[top, 1], stack[top, 2] = child, node, edge
-                    height += 1
+            if forest.tree_of[node] == _NONE and _fits(adjacency, growth, forest, node, link, tree):
+                forest.nodes[size], forest.tree_of[node] = node, tree
+                forest.parents[node], forest.links[node] = parent, link
+                size, height = size + 1, _push_children(adjacency, growth, forest, node, height)
         if size > forest.starts[tree]:
             tree += 1
             forest.starts[tree] = size
@@ -83,11 +85,38 @@ def _grow(
 
 
 @inline
-def _touches(adjacency: Adjacency, forest: Forest, node: int, tree: int) -> int:
-    count = 0
+def _fits(
+    adjacency: Adjacency, growth: _Growth, forest: Forest, node: int, link: int, tree: int
+) -> bool:
+    """A node must close no cycle, nor shut out a neighbour to which it is tied more strongly."""
+    if link == _NONE or growth.shut_out[node] == tree:
+        return link == _NONE
     for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
-        count += forest.tree_of[adjacency.neighbours[slot]] == tree
-    return count
+        other = adjacency.neighbours[slot]
+        at_risk = growth.touched[other] == tree and forest.tree_of[other] == _NONE
+        if at_risk and growth.strengths[adjacency.edges[slot]] > growth.strengths[link]:
+            return False
+    return True
+
+
+@inline
+def _push_children(
+    adjacency: Adjacency, growth: _Growth, forest: Forest, node: int, base: int
+) -> int:
+    """Stack a node's free neighbours with the most appealing on top, and return the new height."""
+    stack, tree, height = growth.stack, forest.tree_of[node], base
+    for slot in range(adjacency.starts[node], adjacency.starts[node + 1]):
+        child, edge = adjacency.neighbours[slot], adjacency.edges[slot]
+        if growth.touched[child] == tree:
+            growth.shut_out[child] = tree
+        elif forest.tree_of[child] == _NONE and growth.strengths[edge] != _CLOSED:
+            growth.touched[child], top = tree, height
+            if top > base and growth.appeal[edge] <= growth.appeal[stack[top - 1, 2]]:
+                local.copy_into(stack[top], stack[top - 1])
+                top -= 1
+            stack[top, 0], stack[top, 1], stack[top, 2] = child, node, edge
+            height += 1
+    return height
 
 
 @inline

@@ -21,7 +21,7 @@ from grabseg.mrf.results import Decoding, Inference
 MAX_BYTES = 4_000_000_000
 MAX_NODES = 200_000
 
-_TRIAL_NODES = 1_000
+_TRIAL_NODES = 2_000
 """A large graph is too wide if this small a part of it is, which takes a moment to find out."""
 
 _MOST_ORDERS, _BYTES_PER_SEARCH_STEP = 30, 100_000
@@ -29,7 +29,7 @@ _MOST_ORDERS, _BYTES_PER_SEARCH_STEP = 30, 100_000
 
 _LABELS_PER_BATCH = 1_000_000
 
-_ALTERNATIVE = "use tree-reweighted or block-gibbs"
+_ALTERNATIVE = "use tree-reweighted or gibbs"
 
 
 class TooLarge(GrabsegError):
@@ -85,8 +85,8 @@ def _cheapest_cliques(model: Model, max_bytes: float, subject: str) -> list[Cliq
             cliques, needed = found, size
         if needed <= tried * model.node_count * _BYTES_PER_SEARCH_STEP:
             break  # Solving is now quicker than searching on.
-        if tried > 1 and needed > 100 * max_bytes:
-            break  # Other ties will not make up that much.
+        if tried > 1 and (needed > 100 * max_bytes or model.node_count >= _TRIAL_NODES):
+            break  # Luck with ties will not make up that much, and averages out in a large graph.
     if needed == math.inf:
         raise TooLarge(
             f"junction-tree cannot hold {subject}, of width over {HOPELESS_WIDTH}; {_ALTERNATIVE}"
@@ -146,12 +146,10 @@ class JunctionTree:
 
     def _sum(self, clique: Clique, factors: list[tuple[Clique, np.ndarray]]) -> np.ndarray:
         """Add small factors first, so that few additions have the clique's full size."""
-        total = np.zeros(())
+        total, shape = np.zeros(()), tuple(len(self.allowed[node]) for node in clique)
         for scope, table in sorted(factors, key=lambda factor: factor[1].size):
-            total = total + table.reshape(
-                [len(self.allowed[n]) if n in scope else 1 for n in clique]
-            )
-        shape = tuple(len(self.allowed[node]) for node in clique)
+            axes = [size if node in scope else 1 for node, size in zip(clique, shape, strict=True)]
+            total = np.add(total, table.reshape(axes), out=total if total.shape == shape else None)
         return total if total.shape == shape else np.broadcast_to(total, shape).copy()
 
     def draw(self, count: int, rng: np.random.Generator | None) -> np.ndarray:

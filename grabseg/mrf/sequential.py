@@ -10,7 +10,6 @@ where lambda(xi) = tanh(xi / 2) / 4 xi. The lower bound only shifts the neighbou
 upper one also couples the neighbours to each other.
 """
 
-from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,13 +18,19 @@ import numpy as np
 from grabseg.errors import GrabsegError
 from grabseg.mrf import junction_tree, structured_mean_field
 from grabseg.mrf.elimination import Clique, cliques_of, orders
+from grabseg.mrf.graph import Adjacency
 from grabseg.mrf.model import MAX_COST, Model
 from grabseg.mrf.potts_form import PottsForm, potts_form
 from grabseg.mrf.results import Inference
 from grabseg.mrf.start import check_count
 
 MAX_NODES = 2_500
-"""The upper bound keeps a dense matrix of couplings, and its time can grow as their cube."""
+"""The upper bound keeps a dense matrix of couplings."""
+
+MAX_FILL = 200_000_000
+"""Changes to couplings in one sweep; a complete graph of 840 nodes makes that many."""
+
+_ALTERNATIVE = "use structured-mean-field and tree-reweighted"
 
 _ENTRIES_PER_SWEEP = 2**23
 """The exact part is solved again in every sweep, so by default it gets fewer entries than fit."""
@@ -50,8 +55,7 @@ def infer(
         except junction_tree.TooLarge:
             width = (_ENTRIES_PER_SWEEP // rest.model.node_count).bit_length() - 2
     check_count("width", width, 0)
-    adjacency = rest.model.adjacency
-    plans = [list(cliques_of(adjacency, order)) for order in islice(orders(adjacency), 2)]
+    plans = _eliminations(rest.model.adjacency)
     # With its best mu, the lower bound is mean field with one exact block and the removed nodes.
     blocks = min((_blocks_without_fill(cliques, width) for cliques in plans), key=np.count_nonzero)
     lower = structured_mean_field.infer(
@@ -77,17 +81,29 @@ def _checked_form(model: Model) -> PottsForm:
         cause = f"at most {MAX_NODES:,} nodes, not {model.node_count:,}"
     else:
         return form
-    raise GrabsegError(f"sequential needs {cause}; use structured-mean-field and tree-reweighted")
+    raise GrabsegError(f"sequential needs {cause}; {_ALTERNATIVE}")
+
+
+def _eliminations(adjacency: Adjacency) -> list[list[Clique]]:
+    plans = [list(cliques_of(adjacency, order)) for order in islice(orders(adjacency), 2)]
+    plans = [cliques for cliques in plans if sum(len(c) ** 2 for c in cliques) <= MAX_FILL]
+    if not plans:
+        raise GrabsegError(f"this model is too densely connected for sequential; {_ALTERNATIVE}")
+    return plans
 
 
 def _blocks_without_fill(cliques: list[Clique], width: int) -> np.ndarray:
     """Block 0 is what stays after removing, one by one, the node in the most oversized cliques."""
-    blocks, wide = np.zeros(len(cliques), int), [set(clique) for clique in cliques]
-    while wide := [clique for clique in wide if len(clique) > width + 1]:
-        [(node, _)] = Counter(node for clique in wide for node in clique).most_common(1)
+    blocks, holds = np.zeros(len(cliques), int), np.zeros((len(cliques),) * 2, np.bool_)
+    for row, clique in zip(holds, cliques, strict=True):
+        row[list(clique)] = True
+    excess = holds.sum(axis=1) - (width + 1)
+    votes = holds[excess > 0].sum(axis=0)
+    while (excess > 0).any():
+        node = np.where(blocks, 0, votes).argmax()
         blocks[node] = node + 1
-        for clique in wide:
-            clique.discard(node)
+        votes -= holds[holds[:, node] & (excess == 1)].sum(axis=0)
+        excess -= holds[:, node]
     return blocks
 
 

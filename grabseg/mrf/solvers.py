@@ -1,87 +1,28 @@
-"""The verbs of inference, over one table of solvers."""
+"""The verbs of inference, and the choices that `auto` makes."""
 
-import inspect
-from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import asdict, replace
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grabseg.errors import GrabsegError, check_choice
+from grabseg.errors import GrabsegError
 from grabseg.mrf import (
-    annealing,
-    block_gibbs,
-    block_icm,
-    chains,
-    expansion,
-    expansion_shrink,
-    gibbs,
     graphcut,
-    icm,
-    junction_tree,
-    mean_field,
-    sequential,
-    structured_mean_field,
-    swap,
     swendsen_wang,
-    tree_reweighted,
 )
 from grabseg.mrf.chains import Schedule, Seed
 from grabseg.mrf.junction_tree import TooLarge
 from grabseg.mrf.model import Model
 from grabseg.mrf.results import Decoding, Inference, Samples
+from grabseg.mrf.start import sweep_limit
+from grabseg.mrf.table import run
 
-
-class Solver(NamedTuple):
-    """What a solver can do."""
-
-    decode: Callable[..., Decoding] | None = None
-    infer: Callable[..., Inference] | None = None
-    sample: Callable[..., Any] | None = None
-    log_partition: Callable[..., Inference] | None = None
-
-
-def _sampling(sampler: chains.Sampler) -> Solver:
-    return Solver(
-        partial(annealing.decode, sampler),
-        partial(chains.infer, sampler),
-        partial(chains.sample, sampler),
-    )
-
-
-def _variational(infer: Callable[..., Inference]) -> Solver:
-    return Solver(partial(mean_field.decode, infer), infer, log_partition=infer)
-
-
-SOLVERS = {
-    "graphcut": Solver(graphcut.decode),
-    "swap": Solver(swap.decode),
-    "expansion": Solver(expansion.decode),
-    "expansion-shrink": Solver(expansion_shrink.decode),
-    "icm": Solver(icm.decode),
-    "block-icm": Solver(block_icm.decode),
-    "gibbs": _sampling(gibbs.sampler),
-    "block-gibbs": _sampling(block_gibbs.sampler),
-    "swendsen-wang": _sampling(swendsen_wang.sampler),
-    "mean-field": _variational(mean_field.infer),
-    "structured-mean-field": _variational(structured_mean_field.infer),
-    "sequential": Solver(infer=sequential.infer, log_partition=sequential.infer),
-    "tree-reweighted": Solver(
-        tree_reweighted.decode, tree_reweighted.infer, log_partition=tree_reweighted.infer
-    ),
-    "junction-tree": Solver(
-        junction_tree.decode, junction_tree.infer, junction_tree.sample, junction_tree.infer
-    ),
-}
-
-_YIELDS = {"decode": "labels", "infer": "marginals", "sample": "samples", "log_partition": "log Z"}
-
-_CHAINS_BY_DEFAULT = 4
-"""When `auto` has to sample, several chains let R-hat notice modes that one would not leave."""
+_WEAK_FIELD = 0.1
+"""Unary costs below this share of the couplings let large clusters flip."""
 
 
 def decode(
@@ -113,7 +54,7 @@ def decode(
         solver = "expansion"
     elif solver == "auto":
         return _decode_any_model(model, init, rng, options)
-    result = _run(solver, "decode", model, init, rng, options)
+    result = run(solver, "decode", model, init, rng, options)
     return replace(result, labels=result.labels.reshape(model.shape), solver=solver)
 
 
@@ -132,8 +73,8 @@ def infer(
     if solver == "auto":
         with suppress(TooLarge):
             return infer(model, "junction-tree")
-        solver, options = _best_sampler(model), {"chains": _CHAINS_BY_DEFAULT} | options
-    return _shaped(_run(solver, "infer", model, init, rng, options), model, solver)
+        solver, options = _best_sampler(model), _long_run(model) | options
+    return _shaped(run(solver, "infer", model, init, rng, options), model, solver)
 
 
 def log_partition(
@@ -146,13 +87,17 @@ def log_partition(
 ) -> Inference:
     """`infer`, for log Z: `auto` is exact if the model fits, and gives both bounds if not."""
     if solver != "auto":
-        return _shaped(_run(solver, "log_partition", model, init, rng, options), model, solver)
+        return _shaped(run(solver, "log_partition", model, init, rng, options), model, solver)
     with suppress(TooLarge):
         return infer(model, "junction-tree")
     lower = infer(model, "structured-mean-field", init=init, **options)
     upper = infer(model, "tree-reweighted", **options)
-    both = f"{lower.solver} and {upper.solver}"
-    return replace(lower, log_z_upper=upper.log_z_upper, solver=both)
+    with suppress(GrabsegError):  # It suits few models, but is often much tighter on those.
+        both = infer(model, "sequential", **options)
+        lower = max(lower, both, key=attrgetter("log_z_lower"))
+        upper = min(upper, both, key=attrgetter("log_z_upper"))
+    names = " and ".join(dict.fromkeys([lower.solver, upper.solver]))
+    return replace(lower, log_z_upper=upper.log_z_upper, solver=names)
 
 
 def sample(
@@ -172,38 +117,12 @@ def sample(
     `auto` is junction-tree if the model fits, and a Markov chain if not.
     """
     schedule = Schedule(sweeps, burn_in, thin, chains)
-    try:
-        name = "junction-tree" if solver == "auto" else solver
-        stream = _run(name, "sample", model, init, rng, {"schedule": schedule} | options)
-    except TooLarge:
-        if solver != "auto":
-            raise
-        name = _best_sampler(model)
-        stream = _run(name, "sample", model, init, rng, {"schedule": schedule} | options)
-    return Samples((labels.reshape(model.shape) for labels in stream), chains, name)
-
-
-def _run(
-    solver: str, verb: str, model: Model, init: ArrayLike | None, rng: Seed, options: dict
-) -> Any:
-    check_choice("solver", solver, SOLVERS)
-    function = getattr(SOLVERS[solver], verb)
-    if function is None:
-        able = ", ".join(name for name, entry in SOLVERS.items() if getattr(entry, verb))
-        raise GrabsegError(f"{solver} does not yield {_YIELDS[verb]}; choose from {able}")
-    accepted = _options_of(function)
-    for name in options.keys() - accepted:
-        known = ", ".join(sorted(accepted - {"schedule"})) or "none"
-        raise GrabsegError(f"{solver} has no option {name!r} here; it takes {known}")
-    common = {name: value for name, value in (("init", init), ("rng", rng)) if name in accepted}
-    return function(model, **common, **options)
-
-
-def _options_of(function: Callable) -> set[str]:
-    """The keyword options of a function, and of the sampler or solver that it is made to run."""
-    parts = function, *getattr(function, "args", ())
-    parameters = (p for part in parts for p in inspect.signature(part).parameters.values())
-    return {parameter.name for parameter in parameters if parameter.kind == parameter.KEYWORD_ONLY}
+    if solver == "auto":
+        with suppress(TooLarge):
+            return sample(model, "junction-tree", rng=rng, **asdict(schedule))
+        solver = _best_sampler(model)
+    stream = run(solver, "sample", model, init, rng, {"schedule": schedule} | options)
+    return Samples((labels.reshape(model.shape) for labels in stream), chains, solver)
 
 
 def _shaped(result: Inference, model: Model, solver: str) -> Inference:
@@ -231,4 +150,15 @@ def _is_smoothing(model: Model) -> bool:
 
 
 def _best_sampler(model: Model) -> str:
-    return "swendsen-wang" if swendsen_wang.attractive_form(model) else "block-gibbs"
+    """Clusters flip freely only where unary costs hardly resist; elsewhere cheap sweeps win."""
+    form = swendsen_wang.attractive_form(model)
+    if form is None or form.unary.max() == np.inf:
+        return "gibbs"
+    is_weak = np.ptp(form.unary, axis=1).mean() < _WEAK_FIELD * form.couplings.mean()
+    return "swendsen-wang" if is_weak else "gibbs"
+
+
+def _long_run(model: Model) -> dict[str, int]:
+    """Several chains, so that R-hat notices modes that one would not leave."""
+    sweeps = 10 * sweep_limit(model, None)
+    return {"chains": 4, "sweeps": sweeps, "burn_in": sweeps // 10}

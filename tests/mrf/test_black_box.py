@@ -8,7 +8,7 @@ from mrf.brute_force import KINDS, Case, random_cases
 
 from grabseg import GrabsegError, choices
 from grabseg.mrf import decode, infer, log_partition, potts, sample
-from grabseg.mrf.solvers import SOLVERS
+from grabseg.mrf.table import SOLVERS
 
 SUITS = {
     "graphcut": ("attractive",),

@@ -110,8 +110,14 @@ def test_blocks_are_trees_that_cover_the_graph(seed):
         assert sorted(forest.links[children]) == inside.tolist()
 
 
+def test_blocks_keep_strongly_coupled_rows_whole():
+    model = Model.grid(np.zeros((9, 9, 2)), potts(2), np.repeat([5, 0.1], 72))
+    for rng in None, np.random.default_rng(0):
+        assert not np.diff(Forest.covering(model, rng).tree_of.reshape(9, 9)).any()
+
+
 def test_a_random_tree_holds_over_half_of_a_grid_and_differs_each_time():
-    model, rng = spin_glass(40, seed=0), np.random.default_rng(0)
+    model, rng = Model.grid(np.zeros((40, 40, 2)), potts(2)), np.random.default_rng(0)
     first, second = (Forest.covering(model, rng) for _ in range(2))
     assert 0.55 < np.diff(first.starts).max() / model.node_count < 0.7
     assert (first.tree_of != second.tree_of).mean() > 0.3

@@ -60,6 +60,11 @@ def test_chains_stuck_in_mirror_images_are_reported(caplog):
     assert "chains disagree" in caplog.text
 
 
+def test_a_lone_chain_among_forbidden_pairs_is_warned(caplog):
+    infer(Model(np.zeros((2, 2)), [(0, 1)], np.where(np.eye(2), 0, np.inf)), "gibbs")
+    assert "several chains" in caplog.text
+
+
 def test_clusters_cross_between_modes_without_a_warning(caplog):
     result = infer(Model.grid(np.zeros((4, 4, 2)), 30 * potts(2)), "swendsen-wang", chains=2)
     assert result.marginals == pytest.approx(0.5, abs=0.04)

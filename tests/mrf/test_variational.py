@@ -38,12 +38,13 @@ def test_the_junction_tree_refuses_a_wide_model(side, options, cause):
 
 
 def test_auto_names_what_it_uses_on_a_wide_model():
-    model = spin_glass(30, seed=0)
-    best, bounds = decode(model), log_partition(model)
+    model = spin_glass(40, seed=0)
+    best, bounds = decode(model), log_partition(model, sweeps=2)
     assert best.solver == "tree-reweighted and block-gibbs"
     assert best.lower_bound < best.energy < decode(model, "icm").energy
     assert -best.energy < bounds.log_z_lower < bounds.log_z_upper
-    assert infer(model, sweeps=10).solver == sample(model).solver == "block-gibbs"
+    assert infer(model, sweeps=10).solver == sample(model).solver == "gibbs"
+    assert sample(Model.grid(np.zeros((50, 50, 3)), potts(3))).solver == "swendsen-wang"
 
 
 def test_the_mean_field_bound_is_log_z_minus_the_divergence():
