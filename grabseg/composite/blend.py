@@ -19,7 +19,9 @@ from grabseg.composite.layers import Layer, cells_holding
 from grabseg.jit import kernel
 from grabseg.pixels import white
 
-_GRID_CELLS, _MOST_UNKNOWNS = 8000, 24_000
+_GRID_CELLS, _MOST_COUPLINGS = 8000, 100_000
+"""Where many frames meet at each grid point, as in star trails, the grid is made coarser."""
+
 _MOST_CROSSINGS = 100_000
 """Seams longer than this are sampled."""
 
@@ -122,7 +124,7 @@ def _grid(labels: np.ndarray, label_count: int) -> tuple[int, np.ndarray]:
         cells = np.pad(cells_holding(labels, spacing, label_count) > 0, ((0, 0), (1, 1), (1, 1)))
         cells[0] = False
         used = cells[:, :-1, :-1] | cells[:, :-1, 1:] | cells[:, 1:, :-1] | cells[:, 1:, 1:]
-        if np.count_nonzero(used) <= _MOST_UNKNOWNS:
+        if np.square(used.sum(axis=0)).sum() <= _MOST_COUPLINGS or spacing > max(labels.shape):
             return spacing, used
         spacing *= 2
 

@@ -1,5 +1,7 @@
 """Which colours the frames agree on, and the things that only some of them show."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,12 @@ from grabseg.composite.stack import Stack
 COLOUR_SPREAD = 15.0
 """In levels of 255: colours this close count as the same thing seen twice."""
 
+_VOTING_SIDE = 200
+"""Votes count as on a picture of this side. At twice, look-alike leaves outvote a wall behind them;
+at a quarter, people stay because removing them needs seams."""
+
+_MAJORITY_WEIGHT = 2.0
+
 _MOST_VOTERS = 32
 """In a deeper stack each frame is compared with every second or third, to keep the time linear."""
 
@@ -19,10 +27,26 @@ _GAUSSIAN = (np.exp(-4.5 * np.arange(256) / 255) - np.exp(-4.5)).astype(np.float
 
 
 def agreement(stack: Stack) -> list[np.ndarray]:
-    """The log of a kernel density: how many frames show about this frame's colour at each pixel."""
-    layers = stack.reduced
-    depth = sum(layer.box.area for layer in layers) / np.prod(stack.shape_at(stack.halvings))
-    stride = int(np.ceil(depth / _MOST_VOTERS))
+    """How well the other frames support each frame's colour at each pixel.
+
+    The log of the votes is weighed by area against seams by length, so its weight falls with the
+    frames' side, and a scene gets the same answer at any resolution. An outright majority counts
+    in full at any size, which removes a distant bird too.
+    """
+    layers, voters = stack.reduced, np.zeros(stack.shape_at(stack.halvings), np.float32)
+    for layer in layers:
+        voters[layer.box.slices] += layer.cover_map() == WHOLE
+    stride = max(int(np.ceil(voters.max() / _MOST_VOTERS)), 1)
+    weight = min(_VOTING_SIDE / layers[stack.reference].box.area ** 0.5, 1)
+    supports = _votes(layers, stride)
+    for layer, votes in zip(layers, supports, strict=True):
+        share = votes / (voters[layer.box.slices] / stride).clip(min=1)
+        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * (2 * share - 1).clip(min=0)
+    return supports
+
+
+def _votes(layers: Sequence[Layer], stride: int) -> list[np.ndarray]:
+    """A kernel density: how many frames show about this frame's colour, itself included."""
     votes = [np.ones(layer.colour.shape[:2], np.float32) for layer in layers]
     pairs = [
         (a, b, shared)
@@ -34,7 +58,7 @@ def agreement(stack: Stack) -> list[np.ndarray]:
     for (a, b, shared), likeness in zip(pairs, likenesses, strict=True):
         for k in a, b:
             votes[k][shared.relative_to(layers[k].box).slices] += likeness
-    return [np.log(count, out=count) for count in votes]
+    return votes
 
 
 def objects_under(stroke: np.ndarray, layer: Layer, expected: np.ndarray) -> np.ndarray:

@@ -15,9 +15,6 @@ from grabseg.pixels import checked
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_MOST_THREADS = 3
-"""Each thread holds a decoded frame or two, so more cores must not mean much more memory."""
-
 
 class Frame(NamedTuple):
     """What is known of a frame before it is decoded, and how to decode it."""
@@ -39,9 +36,11 @@ class Frame(NamedTuple):
         return cls(f"frame {number}", (pixels.shape[0], pixels.shape[1]), lambda: pixels)
 
 
-def in_parallel(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+def in_parallel(
+    work: Callable[[Item], Value], items: Iterable[Item], most_threads: int = 4
+) -> Iterator[Value]:
     """Like `map`, on several cores, but never far ahead of whoever takes the results."""
-    threads = min(os.cpu_count() or 1, _MOST_THREADS)
+    threads = min(os.cpu_count() or 1, most_threads)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Value]] = deque()
         for item in items:

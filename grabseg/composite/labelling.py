@@ -17,7 +17,8 @@ from grabseg.pyramid import Solver, coarse_to_fine, resize_labels
 _COARSEST_PIXELS = 12_000
 _BAND_RADIUS = {"any": 24, "common": 8, "different": 8, "sharpest": 2, "brightest": 0, "darkest": 0}
 """How far a seam may move at each size. Where seams alone decide, many routes cost about the same,
-and only a finer size can tell which is best; a strong objective has placed its seams already."""
+and only a finer size can tell which is best; a strong objective has placed its seams already.
+The two extremes are not refined at all, since `with_specks` looks at every full-size pixel."""
 
 _WIDE_BAND_PIXELS, _MOST_BAND_PIXELS = 200_000, 1_000_000
 """Long seams get a band that is just wide enough to smooth them, and crowded ones get none."""
@@ -82,7 +83,7 @@ class _Search:
         marks = _shrunk_strokes(self.strokes, halvings)
         held = objective.halvings == halvings
         wishes = marks * (marks != self.labels)
-        if held:
+        if held and widest:
             wishes |= objective.objections(self.labels, _REGRET) * (marks == 0)
         for _ in range(self.options.iterations or 1):
             seams = _seams(self.labels)

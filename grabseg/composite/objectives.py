@@ -14,10 +14,7 @@ from grabseg.composite.focus import sharpness
 from grabseg.composite.level import Reduced
 from grabseg.composite.stack import Stack
 
-_AGREEMENT_WEIGHT = 12.0
-"""At a quarter of this, people stay to save seams; at twice, look-alike leaves outvote a wall."""
-
-_SHARPNESS_WEIGHT = 4.0
+_AGREEMENT_WEIGHT, _SHARPNESS_WEIGHT = 12.0, 4.0
 _PATCH_WEIGHT = 1000.0
 """Makes the far side of the picture too dear for a patch, and the nearest tenth almost free."""
 

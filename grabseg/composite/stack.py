@@ -30,6 +30,8 @@ MAX_CANVAS_PIXELS = 1_000_000_000
 
 _REDUCED_FRAME_PIXELS, _REDUCED_STACK_PIXELS = 2_200_000, 48_000_000
 _KEPT_BYTES = 600_000_000
+_PIXELS_IN_FLIGHT = 50_000_000
+"""Each thread holds a frame, so large frames get few threads however many cores there are."""
 
 
 class Stack:
@@ -111,7 +113,8 @@ class Stack:
     ) -> Iterator[tuple[int, Value]]:
         """One pass over the frames, or over some: each index with the result of its work."""
         indices = range(len(self)) if indices is None else indices
-        steps = in_parallel(lambda index: (index, work(index)), indices)
+        threads = max(_PIXELS_IN_FLIGHT // int(np.prod(self.frames[0].shape)), 2)
+        steps = in_parallel(lambda index: (index, work(index)), indices, min(threads, 8))
         return iter(self._progress(steps, name, len(indices)))
 
     def _read(self, index: int) -> tuple[Layer, bool]:

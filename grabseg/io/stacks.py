@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from grabseg.composite.frames import Frame
+from grabseg.composite.frames import Frame, in_parallel
 from grabseg.errors import GrabsegError, naming
 from grabseg.io.images import Source, decode_picture, name_of, picture_bytes, read_header
 from grabseg.io.metadata import Metadata
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 def open_frames(paths: Sequence[Path], reference: int = 1) -> tuple[list[Frame], Metadata]:
     """The frames in the order given, and the profile and camera data of the reference frame."""
-    opened = [_open(path) for path in paths]
+    opened = list(in_parallel(_open, paths))
     metadata = opened[reference - 1][1]
     for frame, own in opened:
         if own.icc and metadata.icc and own.icc != metadata.icc:
