@@ -20,7 +20,10 @@ _INSETS = (0, 0.04, 0.08, 0.17)
 """How far in the object's own box may lie on each side, as a share of the user's box."""
 
 _POINTS = 3
+"""SAM gets this many points of a stroke. Its masks grow worse with more."""
+
 _MOST_CORRECTIONS = 4
+"""Each costs a run of the decoder. Strokes beyond these still hold, as hard constraints."""
 
 _MERITS = {
     "decisiveness": 1.0,
@@ -30,6 +33,7 @@ _MERITS = {
     "share of the surroundings": -1.0,
     "inset": -1.0,
 }
+"""What makes a mask the one that the user meant; rounded from fits to public sets of boxes."""
 
 _STROKE_MERIT_ALONE, _STROKE_MERIT_IN_A_BOX = 3.0, 0.1
 """Beside a box, a stroke usually corrects a mask that is mostly right, so it only breaks ties."""
@@ -80,7 +84,7 @@ class Search:
         return Box.within((*start, *(stop - start)), self.inside.shape)
 
     def logits(self, rounds: int = 1, start: np.ndarray | None = None) -> np.ndarray:
-        """The object's mask. `start` holds the corners of an earlier one, to be used for a guess."""
+        """The object's mask. `start`, the corners of an earlier one, replaces the guesses."""
         first = self
         if self.corners is None and start is None:
             # Separate strokes may lie on separate things, which no single mask of SAM's holds.
@@ -145,7 +149,8 @@ class Search:
         untried[self.box.slices] = True
         for _ in range(_MOST_CORRECTIONS):
             mask = logits > 0
-            stroke = _largest_piece(untried & (self.inside & ~mask | self.outside & mask))
+            broken = untried & self.inside & ~mask, untried & self.outside & mask
+            stroke = max(map(_largest_piece, broken), key=_count)
             if not stroke.any():
                 break
             untried &= ~stroke

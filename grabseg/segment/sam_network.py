@@ -15,9 +15,7 @@ from transformers import AttentionInterface, Sam2Model
 from grabseg.segment.sam_masks import Prompt
 
 _MEAN, _DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255  # ImageNet's.
-_STRIP_TOKENS = 2048
-_QUERY_CHUNK = 256
-
+_STRIP_TOKENS, _QUERY_CHUNK = 2048, 256  # Either makes a few megabytes of intermediate values.
 _CORNER_KINDS = 2, 3  # To the prompt encoder a box is two points; 0 is off the object and 1 on it.
 
 
@@ -38,10 +36,10 @@ class Network:
         self.size = model.config.prompt_encoder_config.image_size
         self.model = model.requires_grad_(False).to(self.device, torch.float32)
 
-        # Coordinates keep their 32 bits: in bfloat16 a box would be off by several pixels.
         self.backbone = model.vision_encoder.backbone
         self.patch_positions = self._tensor(self.backbone._get_pos_embed((self.size // 4,) * 2))
         self.cell_positions = self._tensor(model.get_image_wide_positional_embeddings())
+        # The prompt encoder keeps its 32 bits: in bfloat16 a box would be off by several pixels.
         model.vision_encoder.to(self.dtype)
         model.mask_decoder.to(self.dtype)
         if self.dtype == torch.bfloat16:

@@ -23,13 +23,13 @@ _DETAIL = 4
 _SURE = 1.0
 """Each label's colours are learned where its score is over this: log odds of 2, for an object."""
 
-_COLOUR, _COLOUR_RADIUS = 0.4, 24
+_COLOUR, _COLOUR_RADIUS = 0.3, 24
 """More colour opens more of the gaps in foliage, but also makes holes in patterned objects."""
 
-_SKETCH_WEIGHT = 100
+_SKETCH_WEIGHT = 40
 """SAM's masks need little smoothing, so their costs outweigh the sketch's boundary costs."""
 
-_PULL, _BOUNDARY, _BAND = 0.5, 1.0, 8
+_PULL, _BOUNDARY, _BAND = 0.6, 1.0, 16
 """At the fine levels: the weights of SAM and of contrast against colour, and the room to move."""
 
 

@@ -1,6 +1,7 @@
 """The part of a photo that SAM looks at, and the way between its pixels and SAM's grid."""
 
 from functools import lru_cache
+from threading import Lock
 from typing import TYPE_CHECKING
 
 import cv2
@@ -23,6 +24,9 @@ _LARGEST_SHARE = 1 / 3
 
 _KEPT_EMBEDDINGS = 12
 """Enough for a 12 MP photo and a row of its crops of each size, at 11 to 20 MB each."""
+
+_ONE_AT_A_TIME = Lock()
+"""Threads wait for each other, rather than each load the network or encode the same photo."""
 
 
 def crop_for(box: Box | None, frame: Box) -> Box:
@@ -50,11 +54,12 @@ class View:
     """An encoded crop. SAM's masks cover it with a square grid, whatever its shape."""
 
     def __init__(self, subject: Subject, model: str, box: Box | None) -> None:
-        self.network = sam_model.load(model)
         self.crop = crop_for(box, subject.frame)
+        with _ONE_AT_A_TIME:
+            self.network = sam_model.load(model)
+            picture = colour.resized(subject.rgb[self.crop.slices], (self.network.size,) * 2)
+            self.embedding = _encoded(model, picture.tobytes())
         self.cells = self.network.size // 4
-        picture = colour.resized(subject.rgb[self.crop.slices], (self.network.size,) * 2)
-        self.embedding = _encoded(model, picture.tobytes())
         # Scattered straight onto a finer grid than the photo's, a stroke would fall apart.
         shape = min(self.crop.height, self.cells), min(self.crop.width, self.cells)
         self.marked = resize_labels(subject.marked(self.crop, shape), (self.cells,) * 2)
