@@ -38,21 +38,6 @@ def show_messages(*, quiet: bool = False) -> None:
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
 
 
-def is_out_of_memory(error: Exception) -> bool:
-    """OpenCV and libvips say so in errors of their own."""
-    signs = "Insufficient memory", "std::bad_alloc", "out of memory --"
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
-
-
-def describe(error: Exception) -> str:
-    """One line about a failure that the user can mend."""
-    if is_out_of_memory(error):
-        return "out of memory; close other programs, or use smaller pictures or fewer jobs"
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error)
-
-
 @contextmanager
 def wrong_usage() -> Iterator[None]:
     """Report a refusal raised inside as a mistake in the command line, with exit status 2."""

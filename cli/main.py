@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from grabseg.errors import GrabsegError
+from grabseg.errors import GrabsegError, describe, is_out_of_memory
 
-from .common import describe, is_out_of_memory, show_messages
+from .common import show_messages
 
 log = logging.getLogger(__name__)
 
@@ -73,6 +73,8 @@ def main() -> None:
     # Importing the numerical libraries makes many objects and no garbage: do not keep scanning
     # them, neither on the way in nor on the way out.
     gc.set_threshold(100_000)
+    # Our matrix products are small, and idle BLAS threads spin on the cores that we need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         grabseg()
     finally:

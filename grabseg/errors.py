@@ -23,3 +23,18 @@ def naming(source: object) -> Iterator[None]:
         if str(error).startswith(f"{source}: "):
             raise
         raise GrabsegError(f"{source}: {error}") from error
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """OpenCV and libvips say so in errors of their own."""
+    signs = "Insufficient memory", "std::bad_alloc", "out of memory --"
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
+
+
+def describe(error: Exception) -> str:
+    """One line about a failure that the user can mend."""
+    if is_out_of_memory(error):
+        return "out of memory; close other programs, or use smaller pictures or fewer jobs"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error)

@@ -11,7 +11,8 @@ from grabseg.segment.edges import SoftPixels, antialiased, batches, edge_radius
 from grabseg.segment.finish_options import Finish, parse_colour
 from grabseg.segment.foreground import soft_pixels
 from grabseg.segment.matting import matte
-from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE, tidied
+from grabseg.segment.subject import BACKGROUND_STROKE, OBJECT_STROKE
+from grabseg.segment.tidy import tidied
 from grabseg.segment.trimap import trimap_around
 
 

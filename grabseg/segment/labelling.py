@@ -18,15 +18,13 @@ from grabseg.segment.belief import Belief
 from grabseg.segment.locate import main_object
 from grabseg.segment.options import CutOptions
 from grabseg.segment.refine import refine
-from grabseg.segment.subject import BACKGROUND, OBJECT, Subject
+from grabseg.segment.subject import BACKGROUND, BACKGROUND_STROKE, OBJECT, Subject
 
 log = logging.getLogger(__name__)
 
 MAX_REGIONS, MAX_BOXES = 100, 65_535
 
 _PRIOR_MODULES = {"geometry": "geometry_prior", "none": "textbook_prior", "sam": "sam_prior"}
-
-_OBJECT_STROKE, _BACKGROUND_STROKE = 1, 2
 
 _UNLIKE_ANY_OBJECT = (255, 0, 255)
 """Stands in for whatever colour hides under transparent pixels."""
@@ -65,16 +63,16 @@ def segment(
     if len(boxes) > MAX_BOXES:
         raise GrabsegError(f"a picture can have {MAX_BOXES} boxes, not {len(boxes)}")
     numbers = [] if scribbles is None else _numbers_in(scribbles)
-    if boxes and max(numbers, default=0) > _BACKGROUND_STROKE:
+    if boxes and max(numbers, default=0) > BACKGROUND_STROKE:
         raise GrabsegError(
             f"with a box, strokes mark object (1) or background (2), but some are {numbers[-1]}"
         )
     rgb, hidden = _visible_colours(checked(image))
     solve = Solver(options.solver, options.seed)
-    if scribbles is not None and len(numbers) > 1 and numbers[-1] > _BACKGROUND_STROKE:
+    if scribbles is not None and len(numbers) > 1 and numbers[-1] > BACKGROUND_STROKE:
         return _regions(rgb, scribbles, numbers, options, solve, init, uncertainty)
     subject = Subject(rgb, marks=_object_marks(scribbles, hidden))
-    if not boxes and numbers in ([], [_BACKGROUND_STROKE]):
+    if not boxes and numbers in ([], [BACKGROUND_STROKE]):
         boxes = [main_object(subject)]
         init = None if init is None else (init > 0).view(np.uint8)
     return _objects(subject, list(boxes), options, solve, init, uncertainty)
@@ -94,7 +92,7 @@ def _visible_colours(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]
 
 
 def _object_marks(scribbles: np.ndarray | None, hidden: np.ndarray | None) -> np.ndarray | None:
-    background = None if scribbles is None else scribbles == _BACKGROUND_STROKE
+    background = None if scribbles is None else scribbles == BACKGROUND_STROKE
     if hidden is None and scribbles is None:
         return None
     marks = (

@@ -9,6 +9,10 @@ from grabseg.jit import lean_kernel
 from grabseg.mrf import FREE
 
 BACKGROUND, OBJECT = 0, 1
+"""Labels."""
+
+OBJECT_STROKE, BACKGROUND_STROKE = 1, 2
+"""Values in a scribble file."""
 
 _DISPUTED = -2
 

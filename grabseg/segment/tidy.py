@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 
 from grabseg.box import Box
-
-OBJECT_STROKE, BACKGROUND_STROKE = 1, 2
+from grabseg.segment.subject import BACKGROUND_STROKE, OBJECT_STROKE
 
 
 def tidied(
