@@ -110,16 +110,17 @@ def _run(
     given: dict[str, Any],
 ) -> dict[str, Any]:
     """Read, combine and write; return the report."""
-    from grabseg.composite.frames import in_parallel
+    from grabseg.composite.frames import canvas_of, in_parallel
     from grabseg.composite.legend import preview, shares
     from grabseg.composite.montage import combine
-    from grabseg.composite.stack import Stack, canvas_shape
+    from grabseg.composite.stack import Stack
     from grabseg.io.encoders import encode_picture
     from grabseg.io.hints import encode_labels, read_labels, read_scribbles
     from grabseg.io.stacks import open_frames
 
     frames, metadata = open_frames(files, reference)
-    shape = canvas_shape(frames, reference)
+    *_, width, height = canvas_of(frames, reference)
+    shape = (height, width)
     scribbles = given["scribbles"] and read_scribbles(given["scribbles"], shape)
     init = given["start"] and read_labels(given["start"], shape)
     align, blend = given["align"], given["blend"]
@@ -146,8 +147,8 @@ def _run(
     return {
         "keep": result.keep,
         "solver": result.solver,
-        "width": shape[1],
-        "height": shape[0],
+        "width": width,
+        "height": height,
         "frames": [
             {"file": frame.name, "share": share, "resampled": motion is not None}
             for frame, share, motion in zip(

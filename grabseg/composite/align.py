@@ -8,15 +8,12 @@ import cv2
 import numpy as np
 
 from grabseg.box import Box
-from grabseg.composite.frames import Frame, in_parallel
+from grabseg.composite.frames import Frame
 from grabseg.composite.layers import WHOLE, Layer, half_shape, halve_cover
 from grabseg.composite.tracking import LEAST_SUPPORT, Match, View, match, rescaled
 from grabseg.errors import GrabsegError
 
 log = logging.getLogger(__name__)
-
-_SMALLEST_SIDE = 48
-"""A smaller picture has no room for enough patches."""
 
 _NEGLIGIBLE_SHIFT = 0.25
 """In pixels. Resampling would blur a frame more than so small an error does."""
@@ -28,24 +25,83 @@ _LEAST_LIKENESS = 0.2
 """A frame that is mostly hidden still shares this much of its rough colours with another."""
 
 
-def find_motions(
-    frames: Sequence[Frame], reduced: Sequence[Layer], halvings: int, reference: int
-) -> list[np.ndarray | None]:
-    """For each frame, the homography from canvas pixels to its own; None if it is in place."""
-    if min(min(layer.colour.shape[:2]) for layer in reduced) < _SMALLEST_SIDE:
-        return [None] * len(frames)
-    tree = _Tree(frames, reduced, reference)
-    outwards = [*range(reference + 1, len(frames)), *reversed(range(reference))]
-    tree.links.update(zip(outwards, in_parallel(tree.anchor, outwards), strict=True))
-    for number in outwards:
-        if not tree.links[number][1].support:
-            tree.reconsider(number)
-    canvas = frames[reference].shape
-    motions = [_at_size(tree.motion(number), halvings) for number in range(len(frames))]
-    return [
-        None if frame.shape == canvas and _reach(motion, canvas) < _NEGLIGIBLE_SHIFT else motion
-        for frame, motion in zip(frames, motions, strict=True)
-    ]
+class MatchTree:
+    """Each reduced frame hangs from the one that it was matched with; the reference is the root."""
+
+    def __init__(self, frames: Sequence[Frame], reduced: Sequence[Layer], reference: int) -> None:
+        self.frames, self.reduced, self.reference = frames, reduced, reference
+        self.links: dict[int, tuple[int, Match]] = {}
+        self.unplaced: list[str] = []
+        self.view = lru_cache(6)(lambda number: View(reduced[number].grey()))
+        self.base = self.view(reference)
+        self.outwards = [*range(reference + 1, len(frames)), *reversed(range(reference))]
+        """The frames whose `anchor` belongs in `links`; they can be matched in parallel."""
+
+    def motions(self, halvings: int) -> list[np.ndarray | None]:
+        """For each frame, the homography from canvas pixels to its own; None if it is in place."""
+        for number in self.outwards:
+            if not self.links[number][1].support:
+                self._reconsider(number)
+        if self.unplaced:
+            more = f" and {len(self.unplaced) - 1} more" if self.unplaced[1:] else ""
+            log.warning("%s%s: too little in common with the rest to align", self.unplaced[0], more)
+        canvas = self.frames[self.reference].shape
+        motions = [_at_size(self._motion(n), halvings) for n in range(len(self.frames))]
+        return [
+            None if frame.shape == canvas and _reach(motion, canvas) < _NEGLIGIBLE_SHIFT else motion
+            for frame, motion in zip(self.frames, motions, strict=True)
+        ]
+
+    def anchor(self, number: int) -> tuple[int, Match]:
+        """Match with the reference, which cannot drift, unless the neighbour is far more alike."""
+        neighbour = number + (1 if number < self.reference else -1)
+        direct = self._match(self.reference, number)
+        if neighbour != self.reference and 2 * direct.support < len(self.base.patches[0]):
+            chained = self._match(neighbour, number)
+            if chained.support > 2 * direct.support:
+                return neighbour, chained
+        return self.reference, direct
+
+    def _motion(self, number: int) -> np.ndarray:
+        motion = np.eye(3)
+        while number != self.reference:
+            number, found = self.links[number]
+            motion = motion @ found.motion
+        return motion
+
+    def _reconsider(self, number: int) -> None:
+        """Try an unmatched frame against more of the stack, and refuse it if it does not belong."""
+        outsiders = [other for other in range(len(self.frames)) if self._root(other) != number]
+        nearest = sorted(outsiders, key=lambda other: abs(other - number))[:_SECOND_OPINIONS]
+        for other in nearest:
+            if (found := self._match(other, number)).support:
+                self.links[number] = other, found
+                return
+        if any(len(self.view(n).patches[-1]) < 4 * LEAST_SUPPORT for n in (number, nearest[0])):
+            return  # A sky or a blank wall says nothing either way.
+        if _likeness(self.reduced[number], [self.reduced[n] for n in nearest]) < _LEAST_LIKENESS:
+            outvoted = len(outsiders) == 1 and len(self.frames) > 2
+            raise GrabsegError(
+                f"{self.frames[self.reference if outvoted else number].name}: does not show the "
+                "same scene as the other frames; leave it out, or use --no-align to keep it"
+            )
+        self.unplaced.append(self.frames[number].name)
+
+    def _root(self, number: int) -> int:
+        """The reference, or the unmatched frame that this one's matches lead to."""
+        while number != self.reference and self.links[number][1].support:
+            number = self.links[number][0]
+        return number
+
+    def _match(self, fixed: int, moving: int) -> Match:
+        view = self.base if fixed == self.reference else self.view(fixed)
+        return match(view, self.view(moving), self._zoom(fixed, moving))
+
+    def _zoom(self, source: int, target: int) -> np.ndarray:
+        """The guess that a frame of another size is a resized one."""
+        ratios = np.divide(self.frames[target].shape, self.frames[source].shape)
+        zoom = ratios.mean() if np.ptp(ratios) < ratios[0] / 100 else 1.0
+        return np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
 
 
 def warped(
@@ -66,67 +122,6 @@ def warped(
     if colour.dtype.kind == "f":
         colour.clip(0, 1, out=colour)
     return Layer(Box(0, 0, *canvas[::-1]), colour.reshape(*canvas, -1), cover)
-
-
-class _Tree:
-    """Each reduced frame hangs from the one that it was matched with; the reference is the root."""
-
-    def __init__(self, frames: Sequence[Frame], reduced: Sequence[Layer], reference: int) -> None:
-        self.frames, self.reduced, self.reference = frames, reduced, reference
-        self.links: dict[int, tuple[int, Match]] = {}
-        self.view = lru_cache(6)(lambda number: View(reduced[number].grey()))
-        self.base = self.view(reference)
-
-    def motion(self, number: int) -> np.ndarray:
-        motion = np.eye(3)
-        while number != self.reference:
-            number, found = self.links[number]
-            motion = motion @ found.motion
-        return motion
-
-    def anchor(self, number: int) -> tuple[int, Match]:
-        """Match with the reference, which cannot drift, unless the neighbour is far more alike."""
-        neighbour = number + (1 if number < self.reference else -1)
-        direct = self._match(self.reference, number)
-        if neighbour != self.reference and 2 * direct.support < len(self.base.patches[0]):
-            chained = self._match(neighbour, number)
-            if chained.support > 2 * direct.support:
-                return neighbour, chained
-        return self.reference, direct
-
-    def reconsider(self, number: int) -> None:
-        """Try an unmatched frame against more of the stack, and refuse it if it does not belong."""
-        outsiders = [other for other in range(len(self.frames)) if self._root(other) != number]
-        nearest = sorted(outsiders, key=lambda other: abs(other - number))[:_SECOND_OPINIONS]
-        for other in nearest:
-            if (found := self._match(other, number)).support:
-                self.links[number] = other, found
-                return
-        if any(len(self.view(n).patches[-1]) < 4 * LEAST_SUPPORT for n in (number, nearest[0])):
-            return  # A sky or a blank wall says nothing either way.
-        if _likeness(self.reduced[number], [self.reduced[n] for n in nearest]) < _LEAST_LIKENESS:
-            outvoted = len(outsiders) == 1 and len(self.frames) > 2
-            raise GrabsegError(
-                f"{self.frames[self.reference if outvoted else number].name}: does not show the "
-                "same scene as the other frames; leave it out, or use --no-align to keep it"
-            )
-        log.warning("%s: too little in common with the rest to align it", self.frames[number].name)
-
-    def _root(self, number: int) -> int:
-        """The reference, or the unmatched frame that this one's matches lead to."""
-        while number != self.reference and self.links[number][1].support:
-            number = self.links[number][0]
-        return number
-
-    def _match(self, fixed: int, moving: int) -> Match:
-        view = self.base if fixed == self.reference else self.view(fixed)
-        return match(view, self.view(moving), self._zoom(fixed, moving))
-
-    def _zoom(self, source: int, target: int) -> np.ndarray:
-        """The guess that a frame of another size is a resized one."""
-        ratios = np.divide(self.frames[target].shape, self.frames[source].shape)
-        zoom = ratios.mean() if np.ptp(ratios) < ratios[0] / 100 else 1.0
-        return np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2], [0, 0, 1]])
 
 
 def _likeness(layer: Layer, others: Sequence[Layer]) -> float:

@@ -16,7 +16,7 @@ from scipy.sparse.linalg import splu
 from grabseg.composite.exposure import Tone
 from grabseg.composite.frames import in_parallel
 from grabseg.composite.layers import Layer, cells_holding
-from grabseg.jit import kernel
+from grabseg.jit import inline, lean_kernel
 from grabseg.pixels import white
 
 _GRID_CELLS, _MOST_COUPLINGS = 8000, 100_000
@@ -31,6 +31,9 @@ _REACH = 0.15
 _LARGEST_STEP, _LARGEST_SPREAD = 96, 48
 """In levels of 255. Past these the frames show different things, and blending would bleed."""
 
+_NOISE = 3
+"""In levels of 255: about how far noise pulls the lesser of two measurements towards zero."""
+
 
 class Blender:
     """Watches the frames as they are pasted, then corrects the composite."""
@@ -39,8 +42,10 @@ class Blender:
         self.labels = labels
         none = np.array([Tone()])  # Label 0 has no frame.
         self.tones = np.concatenate([none, tones]).astype(np.float32)[..., :channels].copy()
-        self.rows, self.columns, self.share = _crossings(labels)
-        self.sides = labels[self.rows[:, 1:3], self.columns[:, 1:3]]
+        self.rows, self.columns, self.stride = _crossings(labels)
+        along = labels[self.rows, self.columns]
+        self.sides = along[:, 1:3]
+        self.at_speck = (along[:, ::2] != along[:, 1::2]).any(axis=1)
         self.differences = np.zeros((*self.rows.shape, channels), np.float32)
 
     def observe(self, label: int, layer: Layer) -> None:
@@ -71,47 +76,49 @@ class Blender:
         count = int(used.sum())
         unknown = np.full(used.shape, -1, np.int32)
         unknown[used] = np.arange(count)
-        row, column = (
-            np.rint(at[:, 2:3] / spacing).astype(int) for at in (self.rows, self.columns)
-        )
+        # The grid point nearest a seam's far pixel is a corner of the cells on both sides.
+        row, column = np.rint(np.array([self.rows, self.columns])[..., 2:3] / spacing).astype(int)
         seams = _differencing(unknown[self.sides, row, column], count)
         slopes = _differencing(_grid_pairs(unknown), count)
         steps, trust = _steps(self.differences)
-        weighted = seams.T @ sparse.diags_array(trust / self.share)
-        system = (
-            weighted @ seams + slopes.T @ slopes + sparse.eye_array(count) * (spacing / reach) ** 2
-        )
+        steps[self.at_speck] = 0  # A single pixel was chosen for its contrast, and keeps it.
+        weighted = seams.T @ sparse.diags_array(trust * self.stride)
+        fading = sparse.eye_array(count) * (spacing / reach) ** 2
+        system = weighted @ seams + slopes.T @ slopes + fading
         factors = splu(system.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
         fields = np.zeros((*used.shape, steps.shape[1]), np.float32)
         fields[used] = factors.solve(-(weighted @ steps))
         return fields
 
 
-def _crossings(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """Rows and columns (N, 4) of short lines across the seams, and the share that was sampled."""
+def _crossings(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Rows and columns (N, 4) of short lines across the seams, and how many each stands for."""
     height, width = labels.shape
-    lines, share = [], 1.0
+    lines = []
     seams = [
         (first != second) & (first > 0) & (second > 0)
         for first, second in ((labels[:-1], labels[1:]), (labels[:, :-1], labels[:, 1:]))
     ]
     stride = int(sum(map(np.count_nonzero, seams))) // _MOST_CROSSINGS + 1
-    share /= stride
     for seam, direction in zip(seams, ((1, 0), (0, 1)), strict=True):
         starts = np.unravel_index(np.flatnonzero(seam)[::stride], seam.shape)
         lines.append(np.array(starts)[..., None] + np.outer(direction, range(-1, 3))[:, None])
     rows, columns = np.concatenate(lines, axis=1)
-    return rows.clip(0, height - 1), columns.clip(0, width - 1), share
+    return rows.clip(0, height - 1), columns.clip(0, width - 1), stride
 
 
 def _steps(differences: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The step between two frames at each crossing, and how far to trust it.
 
-    The step is the median along the line, so that a star or an edge in one frame is not a step.
+    The step is the median along the line, but little more than either side shows by itself:
+    a star or an edge in one frame is not a step.
     """
     known = np.count_nonzero(~np.isnan(differences[..., 0]), axis=1)
     ordered, crossing = np.nan_to_num(np.sort(differences, axis=1)), np.arange(len(known))
     steps = (ordered[crossing, (known - 1) // 2] + ordered[crossing, known // 2]) / 2
+    sides = np.abs(differences[:, ::2] + differences[:, 1::2]) / 2
+    most = np.fmin(np.fmin(sides[:, 0], sides[:, 1]) + _NOISE, _LARGEST_STEP)
+    steps = steps.clip(-most, most)
     spread = ordered[crossing, known - 1] - ordered[:, 0]
     misfit = np.hypot(np.abs(steps) / _LARGEST_STEP, spread / _LARGEST_SPREAD).max(axis=1)
     return steps, (1 - misfit.clip(max=1) ** 2) ** 2 * (known > 0)  # Tukey's biweight
@@ -144,7 +151,12 @@ def _differencing(pairs: np.ndarray, count: int) -> sparse.csr_array:
     return sparse.csr_array((signs, pairs.ravel(), starts), shape=(len(pairs), count))
 
 
-@kernel
+@inline
+def _between_rows(fields: np.ndarray, k: int, row: int, column: int, c: int, down: float) -> float:
+    return (1 - down) * fields[k, row, column, c] + down * fields[k, row + 1, column, c]
+
+
+@lean_kernel
 def _correct(
     colour: np.ndarray,
     labels: np.ndarray,
@@ -166,13 +178,8 @@ def _correct(
                 for x in range(start, min(start + spacing, labels.shape[1])):
                     if labels[y, x] != label:
                         label = labels[y, x]
-                        above, below = (
-                            fields[label, row, column, c],
-                            fields[label, row + 1, column, c],
-                        )
-                        left = above + down * (below - above)
-                        above = fields[label, row, column + 1, c]
-                        below = fields[label, row + 1, column + 1, c]
-                        slope = (above + down * (below - above) - left) / spacing
+                        left = _between_rows(fields, label, row, column, c, down)
+                        right = _between_rows(fields, label, row, column + 1, c, down)
+                        slope = (right - left) / spacing
                     value = gains[label, c] * colour[y, x, c] + left + slope * (x - start)
                     colour[y, x, c] = min(max(value + rounding, 0.0), brightest)

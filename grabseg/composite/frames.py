@@ -2,18 +2,22 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grabseg.errors import naming
+from grabseg.box import Box
+from grabseg.errors import GrabsegError, naming
 from grabseg.pixels import checked
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+MAX_CANVAS_PIXELS = 1_000_000_000
 
 
 class Frame(NamedTuple):
@@ -34,6 +38,25 @@ class Frame(NamedTuple):
         if pixels.dtype == np.float16:  # OpenCV cannot resample these.
             pixels = pixels.astype(np.float32)
         return cls(f"frame {number}", (pixels.shape[0], pixels.shape[1]), lambda: pixels)
+
+
+def canvas_of(frames: Sequence[Frame], reference: int) -> Box:
+    """The reference frame's box, or the one that just holds layers with offsets."""
+    if not have_offsets(frames):
+        return Box(0, 0, *frames[reference - 1].shape[::-1])
+    boxes = [Box(*(frame.offset or (0, 0)), *frame.shape[::-1]) for frame in frames]
+    whole = reduce(Box.union, boxes)
+    if whole.area > MAX_CANVAS_PIXELS:
+        raise GrabsegError(
+            f"the layers' offsets span {whole.width}x{whole.height} pixels, "
+            f"past the limit of {MAX_CANVAS_PIXELS // 10**6} megapixels"
+        )
+    return whole
+
+
+def have_offsets(frames: Sequence[Frame]) -> bool:
+    """Some programs write the position 0, 0 into every TIFF, which makes no layers of them."""
+    return any(any(frame.offset or ()) for frame in frames)
 
 
 def in_parallel(

@@ -12,10 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from grabseg.box import Box
-from grabseg.composite.align import find_motions, warped
+from grabseg.composite.align import MatchTree, warped
 from grabseg.composite.exposure import Tone, centred, match_exposures
-from grabseg.composite.frames import Frame, in_parallel
+from grabseg.composite.frames import Frame, canvas_of, have_offsets, in_parallel
 from grabseg.composite.layers import Layer, half_shape
 from grabseg.errors import GrabsegError
 from grabseg.pixels import rgb8, to_depth
@@ -26,10 +25,13 @@ Progress = Callable[[Iterator, str, int], Iterable]
 """Wraps the steps of one pass over the frames, given the pass's name and its length."""
 
 MAX_FRAMES = 1000
-MAX_CANVAS_PIXELS = 1_000_000_000
 
 _REDUCED_FRAME_PIXELS, _REDUCED_STACK_PIXELS = 2_200_000, 48_000_000
+"""The most pixels in one reduced frame, and in all of them together."""
+
 _KEPT_BYTES = 600_000_000
+"""A stack that decodes to more than this is decoded anew for each pass."""
+
 _PIXELS_IN_FLIGHT = 50_000_000
 """Each thread holds a frame, so large frames get few threads however many cores there are."""
 
@@ -55,8 +57,8 @@ class Stack:
             raise GrabsegError(f"a montage takes 2 to {MAX_FRAMES} frames, not {len(self)}")
         self.check_numbers("the reference is", reference)
         self.reference, self.blend, self._progress = reference - 1, blend, progress
-        self._canvas = _canvas(self.frames, reference)
-        self.shape = canvas_shape(self.frames, reference)
+        self._canvas = canvas_of(self.frames, reference)
+        self.shape = (self._canvas.height, self._canvas.width)
         self.halvings = _halvings(self.frames)
         self.motions: list[np.ndarray | None] = [None] * len(self)
         self.tones = [Tone()] * len(self)
@@ -64,11 +66,12 @@ class Stack:
         """The costs of the objective used last, since they do not depend on strokes."""
         self._decoded: dict[int, Layer] = {}
         self._finished: dict[int, Layer] = {}
+        """A kept frame moves here from `_decoded` once it has been resampled."""
         self.reduced = self._survey()
         """Every frame as 8-bit RGB, on the canvas halved `halvings` times."""
         if align and not self.layered:
             self._align()
-        elif not _have_offsets(self.frames):
+        elif not have_offsets(self.frames):
             self._check_sizes()
         if blend:
             self._even_exposure()
@@ -115,7 +118,7 @@ class Stack:
         indices = range(len(self)) if indices is None else indices
         threads = max(_PIXELS_IN_FLIGHT // int(np.prod(self.frames[0].shape)), 2)
         steps = in_parallel(lambda index: (index, work(index)), indices, min(threads, 8))
-        return iter(self._progress(steps, name, len(indices)))
+        return iter(self._progress(steps, name, len(indices)) if indices else ())
 
     def _read(self, index: int) -> tuple[Layer, bool]:
         """A frame as it is stored, and whether some of it is transparent."""
@@ -135,7 +138,7 @@ class Stack:
             return layer, transparent, small
 
         self.dtype, self.channels = np.dtype(np.uint8), 1
-        self.layered = _have_offsets(self.frames)
+        self.layered = have_offsets(self.frames)
         reduced, kept_bytes = [], 0
         for index, (layer, transparent, small) in self.each("reading", read):
             self.dtype = np.promote_types(self.dtype, layer.colour.dtype)
@@ -149,19 +152,21 @@ class Stack:
         return reduced
 
     def _align(self) -> None:
-        self.motions = find_motions(self.frames, self.reduced, self.halvings, self.reference)
+        tree = MatchTree(self.frames, self.reduced, self.reference)
+        tree.links.update(self.each("aligning", tree.anchor, tree.outwards))
+        self.motions = tree.motions(self.halvings)
         self._check_sizes()
 
+        moves = {index: motion for index, motion in enumerate(self.motions) if motion is not None}
+
         def resample(index: int) -> Layer:
-            layer, motion, size = self.reduced[index], self.motions[index], self.frames[index].shape
-            if motion is None:
-                return layer
             if self.halvings:
-                return warped(layer, motion, size, self.shape, self.halvings)
+                size = self.frames[index].shape
+                return warped(self.reduced[index], moves[index], size, self.shape, self.halvings)
             layer = self.aligned(index)
             return layer._replace(colour=rgb8(layer.colour))
 
-        for index, layer in self.each("aligning", resample):
+        for index, layer in self.each("resampling", resample, list(moves)):
             self.reduced[index] = layer
 
     def _check_sizes(self) -> None:
@@ -173,38 +178,12 @@ class Stack:
                 )
 
     def _even_exposure(self) -> None:
-        self.tones = match_exposures(self.reduced, self.shape_at(self.halvings), self.reference)
-        if self.layered and 2 * self.reduced[self.reference].box.area < np.prod(
-            self.shape_at(self.halvings)
-        ):
-            self.tones = centred(self.tones)
+        shape = self.shape_at(self.halvings)
+        self.tones = match_exposures(self.reduced, shape, self.reference)
+        if 2 * self.reduced[self.reference].box.area < shape[0] * shape[1]:
+            self.tones = centred(self.tones)  # One end of a panorama is no standard for the rest.
         for index, (layer, tone) in enumerate(zip(self.reduced, self.tones, strict=True)):
             self.reduced[index] = layer._replace(colour=tone.applied(layer.colour))
-
-
-def canvas_shape(frames: Sequence[Frame], reference: int) -> tuple[int, int]:
-    """The shape of the montage, and of its strokes and labels."""
-    canvas = _canvas(frames, reference)
-    return canvas.height, canvas.width
-
-
-def _canvas(frames: Sequence[Frame], reference: int) -> Box:
-    """The reference frame's box, or the one that just holds layers with offsets."""
-    if not _have_offsets(frames):
-        return Box(0, 0, *frames[reference - 1].shape[::-1])
-    boxes = [Box(*(frame.offset or (0, 0)), *frame.shape[::-1]) for frame in frames]
-    whole = reduce(Box.union, boxes)
-    if whole.area > MAX_CANVAS_PIXELS:
-        raise GrabsegError(
-            f"the layers' offsets span {whole.width}x{whole.height} pixels, "
-            f"past the limit of {MAX_CANVAS_PIXELS // 10**6} megapixels"
-        )
-    return whole
-
-
-def _have_offsets(frames: Sequence[Frame]) -> bool:
-    """Some programs write the position 0, 0 into every TIFF, which makes no layers of them."""
-    return any(any(frame.offset or ()) for frame in frames)
 
 
 def _halvings(frames: Sequence[Frame]) -> int:

@@ -85,6 +85,8 @@ def _detail(grey: np.ndarray) -> np.ndarray:
 def _patch_centres(grey: np.ndarray, detail: np.ndarray) -> np.ndarray:
     """The most corner-like point of each cell that has one, as (N, 2) x and y."""
     margin = _PATCH // 2
+    if min(grey.shape) < 2 * _PATCH:
+        return np.empty((0, 2), np.float32)
     strength = cv2.cornerMinEigenVal(detail, 9)[margin:-margin, margin:-margin]
     side = max(round(np.sqrt(strength.size / _GRID_CELLS)), 8)
     down, across = strength.shape[0] // side, strength.shape[1] // side

@@ -58,6 +58,12 @@ def test_an_object_cut_by_a_seam_does_not_bleed():
     assert error(rendered(frames), rendered(frames, blend=False)).max() <= 1
 
 
+def test_a_faint_disc_with_a_seam_for_its_outline_keeps_its_contrast():
+    disc = cv2.circle(np.zeros((240, 360), np.uint8), (180, 120), 4, 1, -1)
+    image = rendered([np.full_like(disc, 20), 20 + 25 * disc], disc + 1)
+    assert image[120, 180] >= 41
+
+
 def test_a_correction_fades_far_from_its_seam():
     shaded = SKY - 25 * np.exp(-(((np.arange(360) - 180) / 25) ** 2))[:, None]
     image = rendered([np.uint8(SKY), np.uint8(shaded)])
