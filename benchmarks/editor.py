@@ -44,9 +44,9 @@ def run(data: Path) -> Iterator[Row]:
         paths = [_enlarged(p, Path(folder, f"{n}.jpg"), rng) for n, p in enumerate(chosen)]
         with running(paths, folder) as (_, address), opened(browser, address) as editor:
             yield from _cutting(editor, chosen, rng)
-        with running(["--montage", *frames], folder) as (_, address):
-            with opened(browser, address) as editor:
-                yield _montage(editor, len(frames), rng)
+        stack = ["--montage", *frames]
+        with running(stack, folder) as (_, address), opened(browser, address) as editor:
+            yield _montage(editor, len(frames), rng)
 
 
 def _enlarged(photo: Photo, path: Path, rng: np.random.Generator) -> Path:

@@ -1,6 +1,7 @@
 """`grabseg edit`: draw boxes and strokes in a browser."""
 
 import logging
+import os
 import threading
 import time
 import webbrowser
@@ -71,6 +72,8 @@ def command(images: tuple[Path, ...], port: int, no_browser: bool, **given: Any)
     """
     paths = without_results(images)
     _check(paths, given)
+    # The products are small, and threads that spin for a core delay them beside a busy browser.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     documents = _montage(paths, given) if given["stack"] else _cuts(paths, given)
     from grabseg.editor.server import serving
 

@@ -25,6 +25,7 @@ mimetypes.add_type("text/javascript", ".js")
 
 routes = Blueprint("editor", __name__)
 _solving = threading.Lock()
+_one_thumbnail = threading.Lock()  # A browser asks for six at once, and each decodes a whole photo.
 
 
 def create_app(documents: Sequence[Document], token: str) -> Flask:
@@ -44,6 +45,18 @@ def _refused(error: HTTPException) -> tuple[dict[str, Any], int]:
 @routes.app_errorhandler(GrabsegError)
 def _failed(error: GrabsegError) -> tuple[dict[str, Any], int]:
     return {"error": str(error)}, 422
+
+
+@routes.app_errorhandler(MemoryError)
+def _exhausted(_: MemoryError) -> tuple[dict[str, Any], int]:
+    return {"error": "out of memory; close other programs and try again"}, 503
+
+
+def _message() -> Any:
+    try:
+        return request.get_json()
+    except RecursionError:
+        abort(400, "the message is nested too deeply")
 
 
 def _document(index: int) -> Document:
@@ -101,7 +114,7 @@ def change(index: int, action: str) -> dict[str, Any]:
         "redo": document.history.redo,
         "clear": document.clear,
     }
-    mark = messages.read_mark(request.get_json(), document.job) if action == "mark" else None
+    mark = messages.read_mark(_message(), document.job) if action == "mark" else None
     with _solving:
         if mark is None:
             actions[action]()
@@ -122,9 +135,6 @@ def thumbnail(index: int, source: int) -> Response:
     document = _source_of(index, source)
     with _one_thumbnail:
         return _sent(_thumbnail(document, source), document)
-
-
-_one_thumbnail = threading.Lock()
 
 
 @cache

@@ -20,7 +20,7 @@ from grabseg.io.encoders import encode_picture
 from grabseg.io.hints import read_labels, read_scribbles
 from grabseg.io.images import read_header, read_picture
 from grabseg.palette import NAMED
-from grabseg.pixels import to_depth
+from grabseg.pixels import split_alpha, to_depth
 from grabseg.segment.cut import cut
 from grabseg.segment.labelling import segment
 from grabseg.segment.options import CutOptions
@@ -79,12 +79,13 @@ class Cutting:
         if isinstance(mark, Objective):
             raise GrabsegError("only a montage has an objective")
         _check_count(len(before.hints.boxes) + isinstance(mark, Box))
-        return cut_corrections.corrected(
-            self._pixels(before.labels.shape), before, mark, self.options
-        )
+        pixels = self._pixels(before.labels.shape)
+        after = cut_corrections.corrected(pixels, before, mark, self.options)
+        return after._replace(labels=_visible(after.labels, pixels, after))
 
     def sharpened(self, draft: Labelling, cells: Box) -> np.ndarray:
-        return sharpened(self._pixels(self.shape), draft, cells, self.options)
+        pixels, window = self._pixels(self.shape), rescaled(cells, self.draft_shape, self.shape)
+        return _visible(sharpened(pixels, draft, cells, self.options), pixels[window.slices], draft)
 
     def rendered(self, labelling: Labelling) -> Rendering:
         hints, labels = labelling
@@ -149,6 +150,12 @@ def _decoded(job: Cutting) -> _Photo:
     if pixels.shape[:2] != job.shape:
         raise GrabsegError(f"{job.paths[0]}: changed while it was in use")
     return _Photo(pixels, shrunk(pixels, job.draft_shape))
+
+
+def _visible(labels: np.ndarray, pixels: np.ndarray, whole: Labelling) -> np.ndarray:
+    """A stroke can cross a transparent part, but the saved object never does."""
+    alpha = split_alpha(pixels)[1]
+    return labels if alpha is None or cut_corrections.are_regions(whole) else labels * (alpha > 0)
 
 
 def _check_count(count: int) -> None:

@@ -6,6 +6,7 @@ import { viewport } from "./viewport.js";
 const OBJECT_OUTLINE = "#fff";
 const DOUBT_COLOUR = "#ffb020";
 const CHECK = 10;
+const TINT = 0.16;
 
 const checks = new OffscreenCanvas(2 * CHECK, 2 * CHECK);
 const tile = checks.getContext("2d");
@@ -56,14 +57,13 @@ function outline(context, path, style, width = 1.5) {
 }
 
 /** Each region lined with its colour on the inside, so that both sides of a boundary show. */
-function regions(context) {
+function regions(context, tint) {
   for (const [label, path] of store.outlines) {
     context.save();
     context.clip(path, "evenodd");
-    context.globalAlpha = 0.2;
-    outline(context, path, colour(label), 12);
-    context.globalAlpha = 0.9;
-    outline(context, path, colour(label), 3);
+    outline(context, path, colour(label), 2.5);
+    context.globalAlpha = tint(label);
+    if (context.globalAlpha) shade(context, colour(label));
     context.restore();
   }
 }
@@ -78,7 +78,7 @@ function cutPath() {
 export const painters = {
   outline(context) {
     source(context);
-    if (store.state.regions) return regions(context);
+    if (store.state.regions) return regions(context, () => TINT);
     if (!store.outlines.size) return;
     shade(context, "#0b0c10a0", cutPath());
     outline(context, cutPath(), OBJECT_OUTLINE);
@@ -118,7 +118,7 @@ export const painters = {
 
   seams(context) {
     painters.composite(context);
-    regions(context);
+    regions(context, (label) => (label === store.frame + 1 ? TINT / 2 : 0));
   },
 
   frame(context) {
