@@ -166,5 +166,5 @@ def _announced(job: CutJob, plan: dict[str, Path], outcome: Outcome) -> dict[str
     if report["solver"] and job.options.solver == "auto":
         notes.append(f"solved by {report['solver']}")
     notes.append(f"{'kept' if outcome.resumed else 'wrote'} {', '.join(map(str, plan.values()))}")
-    log.info("%s: %s", job.image, "; ".join(notes))
+    log.info("%s: %s", job.name, "; ".join(notes))
     return report | {"outputs": {kind: str(path) for kind, path in plan.items()}}

@@ -54,7 +54,8 @@ class Batch:
 
     def _planned(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, Job]]:
         outlines = self.recipe.masks == "outline"
-        stems = Stems(reserved=[Path(CLASS_LIST).stem] if outlines else [])
+        folder = self.destination.folder if self.destination else Path()
+        stems = Stems(folder, reserved=[Path(CLASS_LIST).stem] if outlines else [])
         for entry in entries:
             if len(entry.items) > MAX_OBJECTS:
                 entry.problem = f"{entry.name}: has more than {MAX_OBJECTS:,} objects"

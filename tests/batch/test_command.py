@@ -342,3 +342,13 @@ def test_piped_rows_of_one_picture_share_its_annotation_file(tmp_path):
     answers = invoke("batch", "-", "-o", "out", "--format", "yolo", piped=rows).stdout.splitlines()
     assert [json.loads(answer)["outputs"] for answer in answers] == [{"yolo": "out/p0.txt"}] * 2
     assert [line[0] for line in (tmp_path / "out/p0.txt").read_text().splitlines()] == ["0", "1"]
+
+
+def test_a_name_does_not_lead_out_through_a_linked_folder(tmp_path):
+    save_scene(tmp_path / "elsewhere/a.png")
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/link").symlink_to(tmp_path / "elsewhere")
+    table = save_rows(tmp_path / "set/t.csv", [HEADINGS, ("link/a.png", *DISC_BOX)])
+    invoke("batch", table, "-o", "set")
+    assert set(contents(tmp_path / "elsewhere")) == {"a.png"}
+    assert (tmp_path / "set/a.labels.png").exists()
