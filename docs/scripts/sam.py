@@ -11,7 +11,7 @@ from grabseg.preview import preview
 
 ROOT = Path(__file__).parents[2]
 BACKDROP = (30, 50, 90)
-BOXES = {"astronaut.jpg": (15, 8, 355, 504), "coffee.jpg": (150, 5, 290, 320)}
+BOXES = {"astronaut.jpg": (15, 8, 355, 504), "coffee.jpg": (70, 10, 415, 385)}
 WIDTH, GAP, HEADING = 330, 8, 30
 
 

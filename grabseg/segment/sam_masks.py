@@ -35,6 +35,9 @@ _MERITS = {
 }
 """What makes a mask the one that the user meant; rounded from fits to public sets of boxes."""
 
+_SIDES = (0.375, 0.125, 0.25, 0.25)
+"""Of the surroundings: top, bottom, left, right. A frame often cuts off a thing's lower end."""
+
 _STROKE_MERIT_ALONE, _STROKE_MERIT_IN_A_BOX = 3.0, 0.1
 """Beside a box, a stroke usually corrects a mask that is mostly right, so it only breaks ties."""
 
@@ -127,7 +130,7 @@ class Search:
             "expected IoU": expected_iou,
             "size": np.sqrt(area / boxed.size),
             "share in the box": area / max(_count(mask), 1),
-            "share of the surroundings": np.mean([side.mean() for side in sides]),
+            "share of the surroundings": np.dot([side.mean() for side in sides], _SIDES),
             "inset": inset,
         }
         broken = _share(~mask, self.inside) + _share(mask, self.outside)

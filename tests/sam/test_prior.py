@@ -99,8 +99,9 @@ def test_a_photo_is_encoded_once_for_all_its_boxes_and_for_later_calls():
 
 
 def test_a_small_object_in_a_large_photo_is_seen_in_a_crop():
-    photo = cv2.copyMakeBorder(PHOTO, 4000, 1000, 5000, 2000, cv2.BORDER_CONSTANT, value=(90,) * 3)
-    mask = cut(
-        (5000 + EGG.x - 9, 4000 + EGG.y - 9, EGG.width + 18, EGG.height + 18), photo=photo
-    ).mask
-    assert iou(mask[4000:4360, 5000:5520], TRUTH == 1) > 0.95
+    # Without a crop, the egg would span six of SAM's cells.
+    x, y = 5000, 2000
+    photo = cv2.copyMakeBorder(PHOTO, y, 200, x, 2000, cv2.BORDER_CONSTANT, value=(90,) * 3)
+    box = EGG.grown(9, 9, PHOTO.shape)
+    mask = cut(box._replace(x=x + box.x, y=y + box.y), photo=photo).mask
+    assert iou(mask[y : y + 360, x : x + 520], TRUTH == 1) > 0.95
