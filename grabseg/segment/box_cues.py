@@ -14,7 +14,7 @@ _STROKE_VOTES = 5
 _WIDE, _NEAR = 25, 12
 """Radii of the local colour models, in sketch pixels: a box is about 100 across."""
 
-_STROKE_REACH = 15
+_STROKE_REACH = 4
 """How many average steps away a stroke's influence has fallen to 1/e."""
 
 
@@ -28,10 +28,10 @@ class BoxCues:
         self.y, self.x = y[:, None], x[None, :]
         self.radius = self.x**2 + self.y**2
         self.on_object, self.on_background = (sketch.marked == k for k in (OBJECT, BACKGROUND))
-        self.outside = sketch.known == BACKGROUND
+        self.outside = ~sketch.inside
         # Before any cut, the middle stands for the object and the surroundings for the background.
-        self.middle = np.exp(-2 * self.radius) * ~self.outside + _STROKE_VOTES * self.on_object
-        self.around = sketch.around
+        self.middle = np.exp(-2 * self.radius) * sketch.inside
+        self.around = self.outside | sketch.rim
         self.first = self._colour_cues() | self._position_cues()
         self.walls = self._walls(self.first["colour"])
         self.peaks = self._peaks(self.first["colour"] + self.walls)
@@ -58,7 +58,7 @@ class BoxCues:
     def _colour_cues(self) -> Cues:
         memberships, rim = self.sketch.memberships, self.sketch.rim
         corners = self.sketch.inside * self.radius**2 / 40
-        unlikely = self.around + _STROKE_VOTES * (rim | self.on_background) + corners
+        unlikely = self.around + _STROKE_VOTES * rim + corners
         colour = palette.log_ratio(memberships, self.middle, unlikely)
         # A colour that lies beyond one side only may be the object, cut short by the frame.
         upright = abs(self.x) >= abs(self.y)
@@ -93,7 +93,7 @@ class BoxCues:
 
         # A path may start on the photo's edge too, with a handicap where that looks like object.
         handicap = np.where(self.around, np.maximum(colour + 1, 0) * ~self.outside, 1e6)
-        centre = (self.radius <= max(0.1, self.radius.min())) | self.on_object
+        centre = self.radius <= max(0.1, self.radius.min())
         walls = -log_distance(sketch.colour_lengths, centre) / 2
         for lengths in sketch.colour_lengths, sketch.mix_steps:
             walls += log_distance(lengths, handicap * 4 * lengths.mean())

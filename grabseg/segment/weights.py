@@ -5,7 +5,7 @@
 
 BOUNDARY = {"flat": 8.4, "no local edge": 9.5, "same texture": 40.0}
 
-CHOSEN = {"near strokes": 6.0, "backdrop colour": -6.0, "not backdrop colour": 2.0}
+CHOSEN = {"near strokes": 8.0, "backdrop colour": -6.0, "not backdrop colour": 2.0}
 """Not fitted, since the fitted boxes have no strokes and few plain backdrops. Each outvotes the
 other cues where it applies; what is merely unlike the backdrop may still be a prop or a stain."""
 
@@ -36,6 +36,30 @@ BOX = (
         **CHOSEN,
     },
 )
+STROKES = (
+    {
+        "stroke colour": 0.51,
+        "near": 0.66,
+        "near in colour": -0.18,
+        "near in texture": -0.22,
+        "guessed colour": 0.15,
+        "near in odds": 0.86,
+        "walled in": 2.13,
+        "bias": 0.52,
+        "backdrop colour": CHOSEN["backdrop colour"],
+    },
+    {
+        "near": 0.47,
+        "near in colour": -0.36,
+        "near in texture": 0.63,
+        "guessed colour": 0.25,
+        "near in odds": 0.47,
+        "walled in": 1.6,
+        "bias": 0.23,
+        "refitted colour": 0.55,
+        "backdrop colour": CHOSEN["backdrop colour"],
+    },
+)
 _R = {
     "stroke colour": 0.25,
     "near": 0.8,
@@ -44,6 +68,13 @@ _R = {
     "guessed colour": 0.25,
     "near in odds": 0.7,
 }
-_S = {**_R, "walled in": 1.4, "bias": 0.0, "backdrop colour": -3.0}
-STROKES = (_S, {**_S, "refitted colour": 0.3, "guessed colour": 0.0})
 REGIONS = (_R, {**_R, "refitted colour": 0.3, "guessed colour": 0.0})
+
+CERTAINTY = {
+    "lead in cost": 0.72,
+    "depth": 0.33,
+    "boundary cost": -0.23,
+    "colour separation": 0.26,
+    "object": -1.88,
+    "bias": 1.2,
+}
