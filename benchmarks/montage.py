@@ -36,9 +36,9 @@ def run(data: Path) -> Iterator[Row]:
         yield from _focus_quality(street, folder)
         yield _panorama(_frames(stacks / "pano"), folder)
         bug = [frame for frame in _frames(stacks / "bug") if frame.shape[:2] == (1021, 1344)]
-        yield _focus_speed(f"bug, its {len(bug)} frames of one size", bug, folder, ".tif")
+        yield _focus_speed(f"bug, its {len(bug)} frames of one size", bug, folder)
         deep = synthetic.focus_stack(synthetic.tiled(street, 3000, 4000), 12, noise=2, blur=12)
-        yield _focus_speed("12 frames of 12 MP", deep, folder, ".tif")
+        yield _focus_speed("12 frames of 12 MP", deep, folder)
         yield _memory(street, folder)
 
 
@@ -119,20 +119,20 @@ def _focus_quality(photo: np.ndarray, folder: Path) -> Iterator[Row]:
         yield Row(measure, f"{ours:.1f} dB", f"enfuse {theirs:.1f} dB", f"{ours - theirs:+.1f} dB")
 
 
-def enlarged(layer: np.ndarray) -> np.ndarray:
+def _enlarged(layer: np.ndarray) -> np.ndarray:
     large = cv2.resize(layer, None, fx=4, fy=4, interpolation=cv2.INTER_LINEAR)
     large[large[..., 3] < 255] = 0
     return large
 
 
 def _panorama(layers: list[np.ndarray], folder: Path) -> Row:
-    files = ["-o", folder / "out.tif", *_saved(map(enlarged, layers), folder, ".tif")]
+    files = ["-o", folder / "out.tif", *_saved(map(_enlarged, layers), folder, ".tif")]
     ours, theirs = process(GRABSEG, "montage", *files), process("enblend", *files)
     return speed_row("8 MP pano, whole process", ours.seconds, "enblend", theirs.seconds)
 
 
-def _focus_speed(name: str, frames: Iterable[np.ndarray], folder: Path, suffix: str) -> Row:
-    files = ["-o", folder / "out.tif", *_saved(frames, folder, suffix)]
+def _focus_speed(name: str, frames: Iterable[np.ndarray], folder: Path) -> Row:
+    files = ["-o", folder / "out.tif", *_saved(frames, folder, ".tif")]
     ours = process(GRABSEG, "montage", "--keep", "sharpest", "--no-align", *files)
     theirs = process(*ENFUSE, *files)
     return speed_row(f"{name}, whole process", ours.seconds, "enfuse", theirs.seconds)

@@ -20,8 +20,8 @@ _BAND_RADIUS = {"any": 24, "common": 8, "different": 8, "sharpest": 2, "brightes
 and only a finer size can tell which is best; a strong objective has placed its seams already.
 The two extremes are not refined at all, since `with_specks` looks at every full-size pixel."""
 
-_WIDE_BAND_PIXELS, _MOST_BAND_PIXELS = 200_000, 1_000_000
-"""Long seams get a band that is just wide enough to smooth them, and crowded ones get none."""
+_BAND_PIXELS = 200_000
+"""Longer seams get a narrower band than the above, and crowded ones get none."""
 
 _REGRET = 20.0
 """A pixel is reconsidered if the objective could gain about as much as a seam costs."""
@@ -87,7 +87,7 @@ class _Search:
             wishes |= objective.objections(self.labels, _REGRET) * (marks == 0)
         for _ in range(self.options.iterations or 1):
             seams = _seams(self.labels)
-            radius = min(widest, _affordable_radius(int(np.count_nonzero(seams)), step))
+            radius = min(widest, _affordable_radius(seams, step))
             band = _grown(seams, radius - 1) if radius else False
             doubt = (band | _grown(wishes, 2) | self.partial) & (self.labels > 0)
             offered = self._offered(self.labels, radius)
@@ -161,10 +161,10 @@ def _seams(labels: np.ndarray) -> np.ndarray:
     return cv2.dilate(labels, square) - 1 != cv2.erode(labels - 1, square)  # 0 - 1 wraps around.
 
 
-def _affordable_radius(seam_pixels: int, step: int) -> int:
-    """The width of band that there is time for, after labels were enlarged `step` times."""
-    wide, most = (pixels // (seam_pixels + 1) for pixels in (_WIDE_BAND_PIXELS, _MOST_BAND_PIXELS))
-    return max(wide, min(step, most))
+def _affordable_radius(seams: np.ndarray, step: int) -> int:
+    """The width of band that there is time for; smoothing the steps of enlarging is worth more."""
+    length = int(np.count_nonzero(seams)) + 1
+    return max(_BAND_PIXELS // length, min(step, (2 * _BAND_PIXELS + seams.size // 100) // length))
 
 
 def _grown(mask: np.ndarray, radius: int) -> np.ndarray:
