@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from grabseg.errors import GrabsegError
+from grabseg.errors import GrabsegError, describe, is_out_of_memory
 
 Report = dict[str, Any]
 
@@ -71,11 +71,9 @@ def attempt(job: Job) -> Product:
         return job()
     except GrabsegError:
         raise
-    except MemoryError as error:
-        raise GrabsegError(
-            f"{job.name}: out of memory; close other programs, or use fewer jobs"
-        ) from error
     except Exception as error:
+        if is_out_of_memory(error):
+            raise GrabsegError(f"{job.name}: {describe(error)}") from error
         cause = " ".join(f"{type(error).__name__}: {error}".split())
         raise GrabsegError(f"{job.name}: failed unexpectedly ({cause})") from error
 

@@ -37,6 +37,8 @@ class Shout:
             raise GrabsegError(f"{self.name}: refused")
         if text == "bug":
             raise KeyError("oops")
+        if text == "grow":
+            raise MemoryError
         if text == "warn":
             print("noise on standard output")
             logging.getLogger("grabseg.test").warning("careful")

@@ -16,7 +16,7 @@ from grabseg.batch import runner
 from grabseg.batch.journal import Journal
 from grabseg.batch.local import LocalWorkers
 from grabseg.batch.runner import Runner
-from grabseg.errors import GrabsegError
+from grabseg.errors import GrabsegError, describe
 
 
 def run(jobs, out, workers=None):
@@ -30,7 +30,7 @@ def resumed(jobs, out):
 
 
 def test_failures_are_reported_in_order_and_the_rest_go_on(tmp_path):
-    texts = ["a", "die", "b", "refuse", "bug", "die once", "c"]
+    texts = ["a", "die", "b", "refuse", "bug", "die once", "c", "grow"]
     outcomes = run(shouts(tmp_path, texts), tmp_path / "out", workers=2)
     assert [outcome.error for outcome in outcomes] == [
         None,
@@ -40,6 +40,7 @@ def test_failures_are_reported_in_order_and_the_rest_go_on(tmp_path):
         "4.txt: failed unexpectedly (KeyError: 'oops')",
         None,
         None,
+        f"7.txt: {describe(MemoryError())}",
     ]
     written = [path.read_text() for path in sorted((tmp_path / "out").glob("*.out"))]
     assert written == ["A!", "B!", "DIE ONCE!", "C!"]
