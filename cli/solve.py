@@ -87,7 +87,8 @@ def command(
 def _map(rest: Clamped, solver: str, options: dict[str, Any]) -> Report:
     result = grabseg.mrf.decode(rest.model, solver, **options)
     if result.energy == math.inf:
-        raise GrabsegError(f"{result.solver} found no labelling of probability above 0")
+        cause = f"{result.solver} found no labelling of probability above 0"
+        raise GrabsegError(f"{cause}; junction-tree decides whether there is one")
     gap = f", at most {result.gap:.6g} above the optimum" if result.gap else ""
     log.info("%s: energy %.10g%s (%s)", result.solver, result.energy, gap, result.stopped)
     labels = rest.complete(result.labels).tolist()

@@ -1,5 +1,6 @@
 """The factorial hidden Markov model with Gaussian outputs (Ghahramani and Jordan 1997)."""
 
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -12,6 +13,8 @@ from grabseg.mrf.gaussian import precision_of
 from grabseg.mrf.model import Model
 from grabseg.mrf.results import Inference
 from grabseg.mrf.solvers import infer
+
+_NOISE_LEVELS = 8
 
 
 class FactorialHMM:
@@ -77,10 +80,21 @@ class FactorialHMM:
         return model
 
     def infer(self, observations: ArrayLike, **options: Any) -> Inference:
-        """Structured mean field with one block per chain: (M, T, K) marginals and a lower bound."""
+        """Structured mean field with one block per chain: (M, T, K) marginals and a bound."""
         model = self.model(observations)
-        options.setdefault("init", np.ones(model.unary.shape))
-        return infer(model, "structured-mean-field", blocks=np.indices(model.shape)[0], **options)
+        solve = partial(infer, solver="structured-mean-field", blocks=np.indices(model.shape)[0])
+        marginals = np.ones(model.unary.shape)
+        # The first chain would claim the whole output and keep it, so begin with noise that drowns
+        # the largest signal, and lower it by degrees.
+        swings = self.means - self.means.mean(axis=1, keepdims=True)
+        signal = (swings @ self.precision * swings).sum(axis=2).max()
+        for factor in np.geomspace(max(signal, 1), 1, _NOISE_LEVELS, endpoint=False):
+            noisier = FactorialHMM(
+                self.initial, self.transitions, self.means, factor * self.covariance
+            )
+            marginals = solve(noisier.model(observations), init=marginals, sweeps=3).marginals
+        options.setdefault("init", marginals)
+        return solve(model, **options)
 
 
 def _probabilities(name: str, values: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:

@@ -17,9 +17,10 @@ import numpy as np
 
 from grabseg.errors import GrabsegError
 from grabseg.mrf import junction_tree, structured_mean_field
+from grabseg.mrf.checks import MAX_COST
 from grabseg.mrf.elimination import Clique, cliques_of, orders
 from grabseg.mrf.graph import Adjacency
-from grabseg.mrf.model import MAX_COST, Model
+from grabseg.mrf.model import Model
 from grabseg.mrf.potts_form import PottsForm, potts_form
 from grabseg.mrf.results import Inference
 from grabseg.mrf.start import check_count
@@ -48,7 +49,7 @@ def infer(
     """
     check_count("sweeps", sweeps)
     rest = model.without_forced()
-    form = _checked_form(rest.model)
+    form = _checked_form(model, rest.model)
     if width is None or not rest.model.node_count:
         try:
             return junction_tree.infer(model)
@@ -73,8 +74,8 @@ def infer(
     )
 
 
-def _checked_form(model: Model) -> PottsForm:
-    form = potts_form(model) if model.label_count <= 2 else None
+def _checked_form(whole: Model, model: Model) -> PottsForm:
+    form = potts_form(model) if model.label_count <= 2 and not whole.forbids_pairs else None
     if form is None:
         cause = "a binary model with positive factors"
     elif model.node_count > MAX_NODES:

@@ -1,6 +1,6 @@
 """Every solver, through the public verbs alone, against brute force."""
 
-from itertools import combinations, permutations
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -85,11 +85,6 @@ def swap_moves(labels, count):
 def expansion_moves(labels, count):
     for alpha in range(count):
         yield [(label, alpha) for label in labels]
-
-
-def shrink_moves(labels, count):
-    for alpha, beta in permutations(range(count), 2):
-        yield [(beta if label == alpha else label, alpha) for label in labels]
 
 
 @pytest.mark.parametrize(

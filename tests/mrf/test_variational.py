@@ -129,6 +129,13 @@ def test_sequential_refuses_what_is_no_boltzmann_machine(pairwise):
         infer(Model(np.zeros((4, len(pairwise))), grid_edges(2, 2), pairwise), "sequential")
 
 
+def test_sequential_refuses_a_forbidden_pair_beside_a_forced_node():
+    tables = [[[0, np.inf], [0, 0]], potts(2)]
+    model = Model([[0, np.inf], [0, 0], [0, 0]], [(0, 1), (1, 2)], tables)
+    with pytest.raises(GrabsegError, match="positive factors"):
+        infer(model, "sequential", width=0)
+
+
 def random_hmm(chains, noise):
     rng = np.random.default_rng(chains)
     initial, transitions = (
