@@ -35,8 +35,8 @@ def run(data: Path) -> Iterator[Row]:
         batch = (GRABSEG, "batch", boxes, "--images", images, "--jobs", WORKERS, "-o")
         process(*batch, folder / "polygons.json", "--polygons")  # Also fills the compiler's cache.
         ours = process(*batch, folder / "ours.json")
-        loop = Path(__file__).with_name("opencv_loop.py")
-        peer = process(sys.executable, loop, boxes, images, folder / "peer.json", WORKERS)
+        loop = sys.executable, "-m", "benchmarks.opencv_loop"
+        peer = process(*loop, boxes, images, folder / "peer.json", WORKERS)
         found, peers = _load(folder / "ours.json"), _load(folder / "peer.json")
         yield from _accuracy(truth, found, peers)
         measure = f"{len(truth.imgs)} COCO pictures, whole process, {WORKERS} workers"

@@ -1,4 +1,4 @@
-"""What people write today: `python opencv_loop.py BOXES.json IMAGES OUT.json WORKERS`."""
+"""What people write today: `python -m benchmarks.opencv_loop BOXES IMAGES OUT WORKERS`."""
 
 import json
 import sys
@@ -9,22 +9,19 @@ import cv2
 import numpy as np
 from pycocotools import mask as coco
 
+from benchmarks.opencv_cut import boxed
+
 
 def cut_picture(path: Path, annotations: list[dict]) -> list[dict]:
     """Five iterations of grabCut for each box, on a picture that is decoded once."""
     cv2.setNumThreads(1)
     image = cv2.imread(str(path))
-    height, width = image.shape[:2]
     for annotation in annotations:
         x, y, w, h = annotation["bbox"]
         left, top = int(x), int(y)
         box = left, top, int(np.ceil(x + w)) - left, int(np.ceil(y + h)) - top
-        if box[2] >= width and box[3] >= height:
-            box = 1, 1, width - 2, height - 2
-        mask = np.zeros((height, width), np.uint8)
-        if box[2] and box[3]:
-            cv2.grabCut(image, mask, box, None, None, 5, cv2.GC_INIT_WITH_RECT)
-        runs = coco.encode(np.asfortranarray(mask & 1))
+        mask = boxed(image, box) if box[2] and box[3] else np.zeros(image.shape[:2], np.uint8)
+        runs = coco.encode(np.asfortranarray(mask))
         annotation["segmentation"] = runs | {"counts": runs["counts"].decode()}
     return annotations
 

@@ -25,7 +25,9 @@ PICTURE_FORMATS = {
     ".webp": "WEBP",
     ".avif": "AVIF",
 }
-_RESULT_NAME = re.compile(r"(.*\.(cutout|labels|mask|preview|uncertainty)|montage(-\d+)?)\.png")
+_RESULT_NAME = re.compile(
+    r"(.*\.(cutout|labels|mask|preview|scribbles|uncertainty)|montage(-\d+)?)\.png"
+)
 
 
 class Output(NamedTuple):

@@ -31,7 +31,7 @@ class Segmentation:
 
 
 class Labelled(NamedTuple):
-    """One subject's labels at full resolution, within its box or else the whole photo."""
+    """One subject's labels at full resolution, within its box or else its sketch's window."""
 
     extent: Box
     labels: np.ndarray
@@ -52,8 +52,9 @@ class Labeller:
         belief = self.prior.believe(subject, self.options, self.solve, init)
         # A solver chosen for a graph of superpixels need not suit a band of pixels.
         labels = refine(belief, Solver() if self.options.superpixels else self.solve)
-        extent, shown = subject.box or subject.frame, 0 if subject.regions else OBJECT
-        inside = extent.relative_to(belief.sketch.window).slices
+        window, shown = belief.sketch.window, 0 if subject.regions else OBJECT
+        extent = subject.box or window
+        inside = extent.relative_to(window).slices
         sure, probability = certainty.probability(belief), None
         if self.uncertainty:
             probability = cv2.resize(sure, labels.shape[::-1])[inside]

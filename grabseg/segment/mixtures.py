@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 _SAMPLES = 1000
-"""Enough pixels for some tens per parameter; more change the mixtures little."""
+"""More pixels than this change the mixtures little."""
 
 _EM_STEPS = 4
 """The components only need to cover the colours, not to converge."""
@@ -31,9 +31,10 @@ class Gaussians(NamedTuple):
         from sklearn.mixture import GaussianMixture
 
         rows = np.flatnonzero(among) if among.any() else np.arange(len(features))
-        spread = np.linspace(0, len(rows), _SAMPLES, endpoint=False).astype(int)
+        size = max(min(len(rows), _SAMPLES), 2)
+        spread = np.linspace(0, len(rows), size, endpoint=False).astype(int)
         mixture = GaussianMixture(
-            count,
+            min(count, size),
             max_iter=_EM_STEPS,
             reg_covar=_VARIANCE_FLOOR,
             init_params="k-means++",

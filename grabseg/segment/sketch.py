@@ -26,6 +26,9 @@ _MARGIN = 0.25
 _MOST_ENLARGEMENT = 3
 _PIXELS_PER_SUPERPIXEL = 12
 
+_PIXELS_PER_COMPONENT = 200
+"""A box of few pixels shows few colours, and each component costs time to fit."""
+
 Cues = dict[str, np.ndarray]
 
 
@@ -74,7 +77,8 @@ class Sketch:
     def gaussians(self) -> Gaussians:
         """The components of two mixtures: inside and outside the box, or on and off the strokes."""
         part = self.inside & ~self.rim if self.subject.box else self.marked != mrf.FREE
-        count, seed = self.options.components, self.options.seed
+        evidence = (self.subject.box or self.window).area // _PIXELS_PER_COMPONENT
+        count, seed = min(self.options.components, max(evidence, 3)), self.options.seed
         return Gaussians.pooled(
             [Gaussians.fit(self.features, side, count, seed) for side in (part, ~part)]
         )
