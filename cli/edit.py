@@ -1,7 +1,6 @@
 """`grabseg edit`: draw boxes and strokes in a browser."""
 
 import logging
-import os
 import threading
 import time
 import webbrowser
@@ -62,7 +61,8 @@ def command(images: tuple[Path, ...], port: int, no_browser: bool, **given: Any)
     """Draw boxes and strokes in a browser, and see the result after each.
 
     Saving writes the full-size result, its label map and the hints, and shows the commands that
-    render them again and open them again. The other options are those of cut or of montage.
+    render them again and open them again. The other options are those of cut, or with
+    --montage those of montage.
 
     \b
     Examples:
@@ -72,8 +72,6 @@ def command(images: tuple[Path, ...], port: int, no_browser: bool, **given: Any)
     """
     paths = without_results(images)
     _check(paths, given)
-    # The products are small, and threads that spin for a core delay them beside a busy browser.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     documents = _montage(paths, given) if given["stack"] else _cuts(paths, given)
     from grabseg.editor.server import serving
 

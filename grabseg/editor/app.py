@@ -15,7 +15,7 @@ from grabseg.editor import messages, views
 from grabseg.editor.cutting import Cutting
 from grabseg.editor.document import Document
 from grabseg.editor.guard import guard
-from grabseg.errors import GrabsegError
+from grabseg.errors import GrabsegError, describe
 from grabseg.palette import PALETTE
 
 _THUMBNAIL_WIDTH = 192
@@ -43,13 +43,9 @@ def _refused(error: HTTPException) -> tuple[dict[str, Any], int]:
 
 
 @routes.app_errorhandler(GrabsegError)
-def _failed(error: GrabsegError) -> tuple[dict[str, Any], int]:
-    return {"error": str(error)}, 422
-
-
 @routes.app_errorhandler(MemoryError)
-def _exhausted(_: MemoryError) -> tuple[dict[str, Any], int]:
-    return {"error": "out of memory; close other programs and try again"}, 503
+def _failed(error: Exception) -> tuple[dict[str, Any], int]:
+    return {"error": describe(error)}, 422
 
 
 def _message() -> Any:

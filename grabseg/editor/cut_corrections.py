@@ -47,7 +47,7 @@ def corrected(
     hints, labels = before.hints.adding(mark), before.labels
     if _only_sketched(before, mark):
         scribbles = hints.scribbles(labels.shape)
-        if np.isin(scribbles, (0, BACKGROUND_STROKE)).all():
+        if len(used := np.unique(scribbles[scribbles > 0])) < 2 and OBJECT_STROKE not in used:
             return Labelling(hints, np.zeros_like(labels))
         return Labelling(hints, segment(pixels, [], scribbles, options).labels)
     if are_regions(before):
@@ -73,10 +73,10 @@ def _only_sketched(before: Labelling, stroke: Stroke) -> bool:
 
 
 def _with_box(pixels: np.ndarray, before: Labelling, box: Box, options: CutOptions) -> Labelling:
-    if are_regions(before):
-        raise GrabsegError("boxes do not combine with three or more regions")
     hints, labels = before.hints.adding(box), before.labels
     scaled, scribbles = hints.boxes_at(labels.shape)[-1], hints.scribbles(labels.shape)
+    if are_regions(before) or scribbles.max() > BACKGROUND_STROKE:
+        raise GrabsegError("boxes do not combine with three or more regions; undo, or start over")
     if not before.hints.boxes:
         return Labelling(hints, segment(pixels, [scaled], scribbles, options).labels)
     scribbles[scribbles > 0] = BACKGROUND_STROKE  # The object strokes so far are other objects'.

@@ -90,8 +90,8 @@ class Cutting:
     def rendered(self, labelling: Labelling) -> Rendering:
         hints, labels = labelling
         pixels, scribbles = self._pixels(labels.shape), hints.scribbles(labels.shape)
-        boxes = hints.boxes_at(labels.shape)
-        result = cut(pixels, boxes, scribbles, init=labels, iterations=0, matte=self.matte)
+        boxes, strokes = hints.boxes_at(labels.shape), scribbles if scribbles.any() else None
+        result = cut(pixels, boxes, strokes, init=labels, iterations=0, matte=self.matte)
         return Rendering(result.image, result.labels)
 
     def encoded(self, image: np.ndarray) -> bytes:
@@ -113,7 +113,7 @@ class Cutting:
         chance = segment(pixels, *hinted, once, init=labels, uncertainty=True).probability
         assert chance is not None
         shown = np.isin(labels, self.described(draft)["shown"])
-        return to_depth(np.sqrt(2 * np.abs(chance - shown)), np.uint8)
+        return to_depth(2 * np.abs(chance - shown), np.uint8)
 
     def arguments(self, hints: Hints) -> tuple[list[str], list[str]]:
         rendering = [word for box in hints.boxes for word in ("--box", str(box))]
@@ -126,12 +126,11 @@ class Cutting:
         return {"regions": regions, "shown": list(shown)}
 
     def warm_up(self) -> None:
-        """Cut out the middle, so that the first box waits for no import, compiler or network."""
+        """Make a cut and a correction, so that importing and compiling are behind the user."""
         height, width = self.shape
         middle = Box.within((width / 4, height / 4, width / 2, height / 2), self.shape)
-        box = rescaled(middle, self.shape, self.draft_shape)
-        blank = np.zeros(self.draft_shape, np.uint8)
-        segment(self._pixels(self.draft_shape), [box], blank, self.options)
+        stroke = Stroke(BACKGROUND_STROKE, 1, np.array([middle[:2], (width / 2, height / 2)]))
+        self.corrected(self.corrected(self.solved(Hints(self.shape)), middle), stroke)
 
     def _pixels(self, shape: Sequence[int]) -> np.ndarray:
         photo = _decoded(self)

@@ -45,6 +45,9 @@ _REACH = 0.25
 _BAND = 2
 """In pixels of the draft: how far a seam may move at full size."""
 
+_VOTED = "common", "different"
+"""A stroke overrules the frames' vote, which would only pull the seam tight around it."""
+
 _ONLY_RENDER = MontageOptions(iterations=0)
 
 
@@ -102,11 +105,9 @@ class Montaging:
         window, scribbles = free.grown(1, 1, labels.shape), hints.scribbles(labels.shape)
         strokes = labels.copy()  # Beyond the reach, labels are held as if they were painted.
         strokes[free.slices] = scribbles[free.slices]
+        options = replace(self.options, keep="any" if hints.keep in _VOTED else hints.keep)
         part = labels[window.slices]
-        taken = (
-            _relabelled(self.draft, window, part, strokes[window.slices], self.options)
-            == mark.label
-        )
+        taken = _relabelled(self.draft, window, part, strokes[window.slices], options) == mark.label
         part[spread(taken & (part != mark.label), taken & marked[window.slices])] = mark.label
         return Labelling(hints, labels)
 
@@ -115,8 +116,8 @@ class Montaging:
         part, shape = draft.labels[cells.slices], (window.height, window.width)
         held = resize_labels(part * ~near_boundary(part, _BAND), shape)
         scribbles = draft.hints.scribbles(self.shape)[window.slices]
-        strokes = np.where(scribbles, scribbles, held)
-        return _relabelled(self.stack, window, resize_labels(part, shape), strokes, self.options)
+        strokes, options = np.where(scribbles, scribbles, held), replace(self.options, keep="any")
+        return _relabelled(self.stack, window, resize_labels(part, shape), strokes, options)
 
     def rendered(self, labelling: Labelling) -> Rendering:
         stack = self.stack if labelling.labels.shape == self.shape else self.draft
@@ -149,7 +150,7 @@ class Montaging:
 def _relabelled(
     stack: Stack, window: Box, labels: np.ndarray, strokes: np.ndarray, options: MontageOptions
 ) -> np.ndarray:
-    """A montage of one window, from the frames in use there, in which only the seams count."""
+    """A montage of one window, from the frames in use there."""
     counts = np.bincount(labels.ravel(), minlength=len(stack) + 1)[1:]
     wanted = counts > 0
     wanted[strokes[strokes > 0] - 1] = True
@@ -158,12 +159,10 @@ def _relabelled(
         return labels
     frames = [
         Frame(stack.frames[i].name, labels.shape, partial(_excerpt, stack, i, window))
-        for i in indices
+        for i in indices.tolist()
     ]
     part = Stack(frames, reference=int(counts[indices].argmax()) + 1, align=False, blend=False)
     rank_of = np.cumsum([0, *wanted], dtype=np.uint8)
-    # The objective would pull the seam tight around a stroke that overrules it.
-    options = replace(options, keep="any")
     ranks = combine(part, options, scribbles=rank_of[strokes], init=rank_of[labels]).labels
     return np.array([0, *(indices + 1)], np.uint8)[ranks]
 

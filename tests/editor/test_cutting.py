@@ -1,5 +1,6 @@
 import io
 from pathlib import Path
+from unittest.mock import patch
 
 import cv2
 import numpy as np
@@ -10,7 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from PIL import Image
 
+from grabseg.editor.cutting import Cutting
 from grabseg.editor.views import outlines
+from grabseg.segment.options import CutOptions
 
 
 def wrong(mask, truth):
@@ -156,3 +159,32 @@ def test_every_kind_of_picture_is_shown_and_reproduced(kind, scale):
         assert read(io.BytesIO(work.get(path).data)).size
     assert_reproduces(work.save()["render"])
     assert np.array_equal(read("a.labels.png"), work.labels)
+
+
+def test_a_lone_region_waits_for_a_second_one():
+    left = disc(100, 150, 60)
+    work = Work.cutting(photo("a.png", (left, RED)))
+    work.stroke(3, (250, 30), (380, 250))
+    assert not work.labels.any() and work.get(f"{work.step}/result").status_code == 200
+    assert "do not combine" in work.post("/mark", json={"box": [0, 0, 50, 50]}).json["error"]
+    work.stroke(1, (80, 140), (120, 160))
+    assert wrong(work.labels, 3 - 2 * left) < 0.005
+
+
+def test_sam_encodes_a_photo_once():
+    pytest.importorskip("transformers", reason="needs grabseg[sam]")
+    from grabseg.segment.sam_network import Network
+
+    truth = disc(200, 150, 100, scale=4)
+    job = Cutting(photo("a.png", (truth, RED)), CutOptions(prior="sam"))
+    with patch.object(Network, "encode", autospec=True, side_effect=Network.encode) as encode:
+        job.warm_up()
+        work = Work(job)
+        work.box(350, 150, 900, 900)
+        work.stroke(1, (700, 600), (900, 600), radius=20)
+        work.stroke(2, (380, 180), radius=3)
+        assert work.get(f"{work.step}/doubt").status_code == 200
+        saved = work.save()
+    assert encode.call_count == 1 and wrong(work.labels, truth) < 0.005
+    assert "--prior=sam" in saved["edit"]
+    assert_reproduces(saved["render"])

@@ -54,3 +54,11 @@ def test_aligned_frames_and_layers_are_shown_on_the_canvas_and_continued(stack):
     assert np.array_equal(again.labels, work.labels)
     again.save()
     assert Path("montage-2.png").read_bytes() == Path("montage.png").read_bytes()
+
+
+def test_a_stroke_on_a_focus_stack_blurs_little_else():
+    work = Work.montaging(sorted((SAMPLES / "focus").iterdir()), keep="sharpest")
+    before = work.labels
+    blurred = 1 if before[300, 300] > 2 else 4
+    work.stroke(blurred, (290, 300), (310, 300))
+    assert work.labels[300, 300] == blurred and np.mean(work.labels != before) < 0.02

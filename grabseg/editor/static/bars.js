@@ -18,11 +18,14 @@ function advice() {
   const { tool, state, view } = store;
   if (!state) return store.waiting ? "Opening…" : "";
   if (tool === "move") return "Drag to move the picture. Scroll or pinch to zoom.";
-  if (store.montage) return "Pick a frame below. Paint what to take from it, or what it should cover.";
-  if (view === "doubt" && store.outlines.size) return "Amber shows where the cut may be wrong. Paint there first.";
+  if (store.montage)
+    return "Pick a frame below. Paint what to take from it, or what it should cover.";
+  if (view === "doubt" && store.outlines.size)
+    return "Amber shows where the cut may be wrong. Paint there first.";
   if (tool === "box") return `Drag a box around ${state.boxes.length ? "another" : "the"} object.`;
-  if (tool > 2) return "Paint across a region. The label map holds all regions; the cut-out shows the object.";
   if (!store.outlines.size) return "Paint across the object, or drag a box around it.";
+  if (tool > 2)
+    return "Paint across a region. The label map holds all regions; the cut-out shows the object.";
   return tool === 1
     ? "Paint over any part that is missing. To remove a part, use Background."
     : "Paint over anything that should go. To bring a part back, use Object.";
@@ -39,7 +42,10 @@ function refresh() {
   write("name", name);
   write("about", `${width} × ${height}${STATUS[status]}`);
   write("advice", advice());
-  write("problem", store.problem.replace(/^./, (first) => first.toUpperCase()));
+  write(
+    "problem",
+    store.problem.replace(/^./, (first) => first.toUpperCase()),
+  );
   write("fit", `${Math.round(100 * viewport.scale)}%`);
   document.title = `${name} · grabseg`;
   document.body.classList.toggle("moving", activeTool() === "move");
@@ -56,7 +62,9 @@ function refresh() {
 
 export function setUpBars() {
   for (const [value, name] of Object.entries(views())) {
-    byId("views").append(element("button", { value, title: "Next view (V)", onclick: () => chooseView(value) }, name));
+    byId("views").append(
+      element("button", { value, title: "Next view (V)", onclick: () => chooseView(value) }, name),
+    );
   }
   for (const action of ["undo", "redo", "clear"]) byId(action).onclick = () => act(action);
   byId("save").onclick = saveAndReport;

@@ -27,7 +27,8 @@ function nextDetail() {
     const bitmap = await api.picture(`${path}?view=${view}`);
     return { details: { ...store.details, [name]: { bitmap, box, view } } };
   };
-  if (reduced && details.source?.view !== view) return part("source", `${documentPath()}/sources/${frame}`);
+  if (reduced && details.source?.view !== view)
+    return part("source", `${documentPath()}/sources/${frame}`);
   if (reduced && !details.outlined) {
     return async () => {
       const outlines = pathsOf(await api.get(`${stepPath()}/outlines`), current());
@@ -35,7 +36,9 @@ function nextDetail() {
     };
   }
   const showsResult = store.montage ? reduced : store.view === "cutout" && store.outlines.size;
-  return showsResult && details.result?.view !== view ? part("result", `${stepPath()}/result`) : null;
+  return showsResult && details.result?.view !== view
+    ? part("result", `${stepPath()}/result`)
+    : null;
 }
 
 async function fetchNext() {

@@ -5,7 +5,10 @@ import { viewport } from "./viewport.js";
 
 function drawBox(context, box) {
   context.lineWidth = 2 / viewport.scale;
-  for (const [style, dashes] of [["#000", []], ["#fff", [7, 6]]]) {
+  for (const [style, dashes] of [
+    ["#000", []],
+    ["#fff", [7, 6]],
+  ]) {
     context.strokeStyle = style;
     context.setLineDash(dashes.map((length) => length / viewport.scale));
     context.strokeRect(...box);

@@ -44,7 +44,8 @@ function source(context) {
 
 function shade(context, style, path = new Path2D()) {
   const outside = new Path2D(path);
-  outside.rect(...whole());
+  const rim = 1 / viewport.scale;
+  outside.rect(-rim, -rim, current().width + 2 * rim, current().height + 2 * rim);
   context.fillStyle = style;
   context.fill(outside, "evenodd");
 }
@@ -71,7 +72,8 @@ function regions(context, tint) {
 /** One path round all that the cut-out shows. */
 function cutPath() {
   const path = new Path2D();
-  for (const [label, part] of store.outlines) if (store.state.shown.includes(label)) path.addPath(part);
+  for (const [label, part] of store.outlines)
+    if (store.state.shown.includes(label)) path.addPath(part);
   return path;
 }
 

@@ -39,11 +39,14 @@ function painting(start, label) {
   const reach = Math.max(width, height);
   let [last, touchesPicture] = [null, false];
   const move = (to) => {
-    if (stroke.points.length >= 2 * store.maxPoints || (last && distance(last, to) < POINT_SPACING)) return;
+    if (stroke.points.length >= 2 * store.maxPoints || (last && distance(last, to) < POINT_SPACING))
+      return;
     const [x, y] = viewport.toPicture((last = to));
     const { radius } = stroke;
     touchesPicture ||= x > -radius && y > -radius && x < width + radius && y < height + radius;
-    stroke.points.push(...[x, y].map((value) => +Math.min(Math.max(value, -reach), 2 * reach).toFixed(1)));
+    stroke.points.push(
+      ...[x, y].map((value) => +Math.min(Math.max(value, -reach), 2 * reach).toFixed(1)),
+    );
     update({ drawing: { stroke } });
   };
   move(start);
@@ -72,7 +75,7 @@ export function watchPointers(pane) {
   };
 
   pane.onpointerdown = (event) => {
-    if (!store.state || penDown || event.button === 2) return;
+    if (!store.state || store.opening || penDown || event.button === 2) return;
     if (event.pointerType === "pen") {
       penDown = penInUse = true;
       places.clear();

@@ -39,7 +39,9 @@ const plain = {
   arrowleft: () => stepPicture(-1),
   arrowright: () => stepPicture(1),
   " ": () => update({ holdingSpace: true }),
-  ...Object.fromEntries([1, 2, 3, 4, 5, 6, 7, 8, 9].map((label) => [label, () => paintWith(label)])),
+  ...Object.fromEntries(
+    [1, 2, 3, 4, 5, 6, 7, 8, 9].map((label) => [label, () => paintWith(label)]),
+  ),
 };
 
 const withControl = {
@@ -57,7 +59,7 @@ function isForControl({ key, target }) {
 
 export function setUpKeys() {
   addEventListener("keydown", (event) => {
-    if (isForControl(event)) return;
+    if (store.drawing || isForControl(event)) return;
     // On many keyboards the brackets need AltGr, which Windows reports as Ctrl and Alt.
     const table = (event.ctrlKey || event.metaKey) && !event.altKey ? withControl : plain;
     const action = table[event.key.toLowerCase()];

@@ -15,11 +15,15 @@ function report({ files, render, edit }) {
   byId("files").replaceChildren(
     ...written.flatMap((kind) => [element("dt", {}, kinds[kind]), element("dd", {}, files[kind])]),
   );
-  for (const [id, command] of [["render-command", render], ["edit-command", edit]]) {
+  for (const [id, command] of [
+    ["render-command", render],
+    ["edit-command", edit],
+  ]) {
     const copy = byId(id).nextElementSibling;
     byId(id).textContent = command;
     copy.textContent = "Copy";
-    copy.onclick = () => navigator.clipboard.writeText(command).then(() => (copy.textContent = "Copied"));
+    copy.onclick = () =>
+      navigator.clipboard.writeText(command).then(() => (copy.textContent = "Copied"));
   }
   byId("saved").showModal();
 }

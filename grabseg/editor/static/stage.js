@@ -14,7 +14,14 @@ class Pane {
     this.marks = element("canvas", { className: "marks" });
     this.caption = element("p", { className: "caption" });
     this.ring = element("div", { className: "ring", hidden: true });
-    this.element = element("div", { className: "pane" }, this.picture, this.marks, this.caption, this.ring);
+    this.element = element(
+      "div",
+      { className: "pane" },
+      this.picture,
+      this.marks,
+      this.caption,
+      this.ring,
+    );
     this.drawnFrom = [];
     watchPointers(this.element);
   }
@@ -23,15 +30,34 @@ class Pane {
     const { state, sources, frame, outlines, details, doubt, view } = store;
     const { width, height, scale, x, y } = viewport;
     const marks = cleared(this.marks);
-    if (state) drawMarks(marks, store.showMarks && (this.showsFrame || !["cutout", "composite"].includes(view)));
+    if (state)
+      drawMarks(
+        marks,
+        store.showMarks && (this.showsFrame || !["cutout", "composite"].includes(view)),
+      );
     // While a stroke is painted only the marks change, and the picture takes longer to draw.
-    const from = [state, sources, frame, outlines, details, doubt, view, width, height, scale, x, y];
+    const from = [
+      state,
+      sources,
+      frame,
+      outlines,
+      details,
+      doubt,
+      view,
+      width,
+      height,
+      scale,
+      x,
+      y,
+    ];
     if (from.every((value, i) => value === this.drawnFrom[i])) return;
     this.drawnFrom = from;
     const picture = cleared(this.picture);
     if (state) painters[this.showsFrame ? "frame" : view](picture);
     if (!store.montage) return;
-    this.caption.textContent = this.showsFrame ? `Frame ${frame + 1}: ${current().names[frame]}` : "Composite";
+    this.caption.textContent = this.showsFrame
+      ? `Frame ${frame + 1}: ${current().names[frame]}`
+      : "Composite";
   }
 
   /** Show the brush at a place of the pane, or nowhere. */
@@ -40,14 +66,21 @@ class Pane {
     this.ring.hidden = !place || typeof tool !== "number";
     if (this.ring.hidden) return;
     const size = `${2 * store.radius}px`;
-    Object.assign(this.ring.style, { left: `${place[0]}px`, top: `${place[1]}px`, width: size, height: size });
+    Object.assign(this.ring.style, {
+      left: `${place[0]}px`,
+      top: `${place[1]}px`,
+      width: size,
+      height: size,
+    });
     this.ring.style.setProperty("--colour", colour(tool));
   }
 }
 
 /** A canvas's context, blank, at the screen's resolution and in the picture's coordinates. */
 function cleared(canvas) {
-  const [width, height] = [viewport.width, viewport.height].map((side) => Math.round(side * devicePixelRatio));
+  const [width, height] = [viewport.width, viewport.height].map((side) =>
+    Math.round(side * devicePixelRatio),
+  );
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext("2d");
   context.reset();
@@ -59,7 +92,10 @@ function cleared(canvas) {
 
 /** Two panes go side by side or one above the other, whichever shows the picture larger. */
 function arrange(holder, pane) {
-  const [across, down] = [holder.clientWidth / current().width, holder.clientHeight / current().height];
+  const [across, down] = [
+    holder.clientWidth / current().width,
+    holder.clientHeight / current().height,
+  ];
   holder.classList.toggle("stacked", Math.min(across, down / 2) > Math.min(across / 2, down));
   const { width, height } = pane.getBoundingClientRect();
   Object.assign(viewport, { width, height });
@@ -73,7 +109,8 @@ export function setUpStage() {
   const drawRings = () => panes.forEach((pane) => pane.drawRing(pointer));
   holder.append(...panes.map((pane) => pane.element));
   holder.onpointermove = holder.onpointerleave = (event) => {
-    pointer = event.type === "pointermove" && event.pointerType !== "touch" && [event.offsetX, event.offsetY];
+    pointer = event.type === "pointermove" &&
+      event.pointerType !== "touch" && [event.offsetX, event.offsetY];
     drawRings();
   };
   listen(() => {

@@ -15,7 +15,8 @@ export const store = {
   details: {}, // Sharp parts of the source and of the result: { bitmap, box }.
   pending: [], // Marks that the server has not answered yet.
   drawing: null, // The mark under the pointer.
-  waiting: 0,
+  waiting: 0, // Requests without an answer.
+  opening: 0, // Those among them that go to another photo.
   problem: "",
   tool: "box", // Or "move", or the label that the brush paints.
   holdingSpace: false,

@@ -38,7 +38,9 @@ export function setUpStrip() {
   byId("strip").append(...buttons);
   byId("strip").hidden = false;
   listen(() => {
-    const badges = buttons.map((_, place) => (store.montage ? place + 1 : BADGES[store.documents[place].status]));
+    const badges = buttons.map((_, place) =>
+      store.montage ? place + 1 : BADGES[store.documents[place].status],
+    );
     if (shown === String([chosen(), badges])) return;
     shown = String([chosen(), badges]);
     buttons.forEach((button, place) => {

@@ -36,12 +36,15 @@ async function showing(state) {
 }
 
 async function withSource(frame) {
-  const bitmap = store.sources.get(frame) ?? (await api.picture(`${documentPath()}/sources/${frame}`));
+  const bitmap =
+    store.sources.get(frame) ?? (await api.picture(`${documentPath()}/sources/${frame}`));
   return new Map([...store.sources, [frame, bitmap]].slice(-FRAMES_KEPT));
 }
 
 export function open(index) {
+  store.opening += 1;
   enqueue(async () => {
+    store.opening -= 1;
     Object.assign(store, { index, state: null, sources: new Map(), details: {} });
     history.replaceState(null, "", `#${index + 1}`);
     const changes = await showing(await api.get(documentPath()));
@@ -53,14 +56,20 @@ export function open(index) {
 
 export function chooseFrame(frame) {
   enqueue(
-    async () => ({ frame, sources: await withSource(frame), details: { result: store.details.result } }),
+    async () => ({
+      frame,
+      sources: await withSource(frame),
+      details: { result: store.details.result },
+    }),
     { tool: frame + 1 },
   );
 }
 
 export function chooseView(view) {
   const needsDoubt = () => view === "doubt" && store.state && !store.doubt;
-  enqueue(async () => (needsDoubt() ? { doubt: await api.picture(`${stepPath()}/doubt`) } : {}), { view });
+  enqueue(async () => (needsDoubt() ? { doubt: await api.picture(`${stepPath()}/doubt`) } : {}), {
+    view,
+  });
 }
 
 export function addMark(mark) {
