@@ -134,19 +134,17 @@ class Model:
     ) -> "Model":
         """Some nodes (in rising order) and some edges among them, as if the rest did not exist."""
         ends = np.searchsorted(nodes, self.edges[edges])
-        return Model(
-            self.unary[nodes] if unary is None else unary, ends, *self._pairs_of(nodes, edges)
-        )
+        unary = self.unary[nodes] if unary is None else unary
+        return Model(unary, ends, *self._pairs_of(nodes, edges))
 
     def _pairs_of(
         self, nodes: np.ndarray, edges: np.ndarray
     ) -> tuple[np.ndarray | Seams, np.ndarray]:
         _, weights, tables, features, strengths = self.costs
+        pairwise: np.ndarray | Seams = tables[edges] if len(tables) > 1 else tables[0]
         if features.shape[2]:
-            return Seams(features.take(nodes, axis=0), strengths.take(nodes, axis=0)), weights[
-                edges
-            ]
-        return tables[edges] if len(tables) > 1 else tables[0], weights[edges]
+            pairwise = Seams(features.take(nodes, axis=0), strengths.take(nodes, axis=0))
+        return pairwise, weights[edges]
 
     def given(self, evidence: ArrayLike) -> "Clamped":
         """`clamp`, but refuse labels that are plainly impossible."""
