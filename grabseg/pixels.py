@@ -26,7 +26,7 @@ def checked(image: ArrayLike) -> np.ndarray:
 def white(dtype: DTypeLike) -> float:
     """The value of full brightness, and of full opacity."""
     dtype = np.dtype(dtype)
-    return 1.0 if dtype.kind == "f" else float(np.iinfo(dtype).max)
+    return 1.0 if dtype.kind == "f" else 2.0 ** (8 * dtype.itemsize) - 1
 
 
 def split_alpha(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -25,7 +25,7 @@ class Gaussians(NamedTuple):
 
     @classmethod
     def fit(cls, features: np.ndarray, among: np.ndarray, count: int, seed: int) -> "Gaussians":
-        """A mixture for the rows of (N, D) features that a mask picks, or for all if it is empty."""
+        """A mixture for the (N, D) features that a mask picks, or for all if it is empty."""
         # Importing takes a second, which commands that fit no mixture should not pay.
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.mixture import GaussianMixture

@@ -13,7 +13,7 @@ _STRAY_SHARE = 0.02
 
 
 def likelihoods(memberships: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """log p(colour | label), up to a term that all share, for labels with (labels, H, W) weights."""
+    """log p(colour | label), up to a shared term, for labels with (labels, H, W) weights."""
     flat = memberships.reshape(len(memberships), -1)
     shares = weights.reshape(len(weights), -1).astype(np.float32, copy=False) @ flat.T
     shares = shares / (shares.sum(axis=1, keepdims=True) + 1e-6) + _STRAY_SHARE / 100

@@ -28,7 +28,7 @@ _RBF_WIDTH = 1.0
 
 
 def refine(belief: Belief, solve: Solver, start: np.ndarray | None = None) -> np.ndarray:
-    """Labels for the sketch's window at full resolution, from the belief's or from a finer `start`."""
+    """Full-size labels for the sketch's window, from the belief's or from a finer `start`."""
     subject, window = belief.sketch.subject, belief.sketch.window
     rgb = np.ascontiguousarray(subject.rgb[window.slices])
     labels = belief.labels if start is None else start

@@ -84,13 +84,10 @@ class Sketch:
         )
 
     @cached_property
-    def around(self) -> np.ndarray:
-        """What surrounds an object: all known background, and the rim where no stroke denies it."""
-        return (self.known == BACKGROUND) | (self.rim & (self.marked != OBJECT))
-
-    @cached_property
     def backdrop(self) -> Backdrop:
-        return Backdrop.fit(self.rgb, self.around)
+        """Fitted to all known background, and to the rim where no stroke claims it."""
+        around = (self.known == BACKGROUND) | (self.rim & (self.marked != OBJECT))
+        return Backdrop.fit(self.rgb, around)
 
     @cached_property
     def memberships(self) -> np.ndarray:
@@ -99,7 +96,7 @@ class Sketch:
 
     @cached_property
     def mix_steps(self) -> np.ndarray:
-        """How the local mix of components changes across each edge. Inside a texture it does not."""
+        """How the local mix of components changes across each edge: little, inside a texture."""
         mix = cv2.GaussianBlur(np.sqrt(self.memberships).transpose(1, 2, 0).copy(), (5, 5), 1)
         return colour.squared_steps(mix.reshape(len(self.lab), -1), self.graph.edges) + 1e-4
 
@@ -115,7 +112,7 @@ class Sketch:
         return geodesic.distance(self.graph.edges, lengths, start)
 
     def boundary_cues(self) -> Cues:
-        """RBFs of the step across each edge, against the whole sketch and against its surroundings."""
+        """RBFs of the step across each edge, relative to all steps and to those nearby."""
         steps, later = self.colour_steps, self.graph.edges[:, 1]
         busy = np.bincount(later, steps / 4, len(self.lab)).astype(np.float32)
         around = cv2.GaussianBlur(busy.reshape(self.shape), (0, 0), 4).take(later)

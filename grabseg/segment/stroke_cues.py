@@ -1,4 +1,4 @@
-"""What strokes say about the pixels between them. Every cue scores each label, as (labels, H, W)."""
+"""What strokes say about the pixels between them. Each cue is (labels, H, W) scores."""
 
 import cv2
 import numpy as np
@@ -29,7 +29,7 @@ class StrokeCues:
         self.first["guessed colour"] = self._likelihoods(guess)
         self.first["near in odds"] = self._nearness(self._odds_steps(), self.seeds)
         if not sketch.subject.regions:
-            self.first["bias"] = np.float32([0, 1]).reshape(2, 1, 1)
+            self.first["bias"] = np.arange(2, dtype=np.float32).reshape(2, 1, 1)
 
     def after(self, labels: np.ndarray) -> Cues:
         """The first cues, and the colours of the previous cut."""
