@@ -14,7 +14,9 @@ from transformers import AttentionInterface, Sam2Model
 
 from grabseg.segment.sam_masks import Prompt
 
-_MEAN, _DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255  # ImageNet's.
+_MEAN, _DEVIATION = 255 * np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
+"""The colour statistics of ImageNet, by which SAM expects its input to be normalised."""
+
 _STRIP_TOKENS, _QUERY_CHUNK = 2048, 256  # Either makes a few megabytes of intermediate values.
 _CORNER_KINDS = 2, 3  # To the prompt encoder a box is two points; 0 is off the object and 1 on it.
 
