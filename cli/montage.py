@@ -78,9 +78,9 @@ def command(paths: tuple[Path, ...], reference: int, as_json: bool, **given: Any
 
     \b
     Examples:
-      grabseg montage square/*.jpg                      remove passers-by
+      grabseg montage square/*.jpg                        # remove passers-by
       grabseg montage macro/*.tif --keep sharpest -o sharp.tif
-      grabseg montage a.jpg b.jpg --take 2:410,80,90,120  swap one face
+      grabseg montage a.jpg b.jpg --take 2:410,80,90,120  # swap one face
     """
     options, files = common.settings(MontageOptions, given), without_results(paths)
     if len(files) < 2:

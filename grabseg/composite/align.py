@@ -10,7 +10,7 @@ import numpy as np
 from grabseg.box import Box
 from grabseg.composite.frames import Frame
 from grabseg.composite.layers import WHOLE, Layer, half_shape, halve_cover
-from grabseg.composite.tracking import LEAST_SUPPORT, Match, View, match, rescaled
+from grabseg.composite.tracking import Match, View, match, rescaled
 from grabseg.errors import GrabsegError
 
 log = logging.getLogger(__name__)
@@ -77,9 +77,10 @@ class MatchTree:
             if (found := self._match(other, number)).support:
                 self.links[number] = other, found
                 return
-        if any(len(self.view(n).patches[-1]) < 4 * LEAST_SUPPORT for n in (number, nearest[0])):
-            return  # A sky or a blank wall says nothing either way.
-        if _likeness(self.reduced[number], [self.reduced[n] for n in nearest]) < _LEAST_LIKENESS:
+        own, *others = (_thumbnail(self.reduced[n]) for n in (number, *nearest))
+        if _is_blank(own) or _is_blank(others[0]):
+            return
+        if max(_likeness(own, other) for other in others) < _LEAST_LIKENESS:
             outvoted = len(outsiders) == 1 and len(self.frames) > 2
             raise GrabsegError(
                 f"{self.frames[self.reference if outvoted else number].name}: does not show the "
@@ -124,12 +125,19 @@ def warped(
     return Layer(Box(0, 0, *canvas[::-1]), colour.reshape(*canvas, -1), cover)
 
 
-def _likeness(layer: Layer, others: Sequence[Layer]) -> float:
-    """The largest share of the picture whose rough colours are those of another frame."""
-    own, *rest = (
-        cv2.resize(each.colour, (32, 32), interpolation=cv2.INTER_AREA) for each in (layer, *others)
-    )
-    return max((cv2.absdiff(own, other).max(axis=2) < 16).mean() for other in rest)
+def _thumbnail(layer: Layer) -> np.ndarray:
+    return cv2.resize(layer.colour, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
+
+
+def _is_blank(thumbnail: np.ndarray) -> bool:
+    """A clear sky or a bare wall has nothing to align, and no scene to tell from another."""
+    return bool(np.quantile(np.abs(thumbnail - cv2.blur(thumbnail, (3, 3))), 0.9) < 3)
+
+
+def _likeness(first: np.ndarray, second: np.ndarray) -> float:
+    """The share of two thumbnails that has about the same colours, at the same or even exposure."""
+    gains = 1, np.median(second + 1) / np.median(first + 1)
+    return max((np.abs(first * gain - second).max(axis=2) < 16).mean() for gain in gains)
 
 
 def _at_size(motion: np.ndarray, doublings: int) -> np.ndarray:

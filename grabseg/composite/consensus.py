@@ -16,7 +16,7 @@ _VOTING_SIDE = 200
 """Votes count as on a picture of this side. At twice, look-alike leaves outvote a wall behind them;
 at a quarter, people stay because removing them needs seams."""
 
-_MAJORITY_WEIGHT = 2.0
+_MAJORITY_WEIGHT = 3.0
 
 _MOST_VOTERS = 32
 """In a deeper stack each frame is compared with every second or third, to keep the time linear."""
@@ -31,7 +31,7 @@ def agreement(stack: Stack) -> list[np.ndarray]:
 
     The log of the votes is weighed by area against seams by length, so its weight falls with the
     frames' side, and a scene gets the same answer at any resolution. An outright majority counts
-    in full at any size, which removes a distant bird too.
+    in full at any size, which removes a distant bird too; past three quarters, only noise differs.
     """
     layers, voters = stack.reduced, np.zeros(stack.shape_at(stack.halvings), np.float32)
     for layer in layers:
@@ -41,7 +41,7 @@ def agreement(stack: Stack) -> list[np.ndarray]:
     supports = _votes(layers, stride)
     for layer, votes in zip(layers, supports, strict=True):
         share = votes / (voters[layer.box.slices] / stride).clip(min=1)
-        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * (2 * share - 1).clip(min=0)
+        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * (2 * share - 1).clip(0, 0.5)
     return supports
 
 

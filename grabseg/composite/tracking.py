@@ -59,7 +59,8 @@ def match(fixed: View, moving: View, guess: np.ndarray) -> Match:
     if 3 * found.support < len(fixed.patches[coarsest]):
         leap = _keypoint_motion(fixed, moving)
         other = found if leap is None else _refined(fixed, moving, coarsest, leap)
-        found = other if other.support > 2 * found.support else found
+        # A leap needs broad support: a lone bird in a clear sky has moved, not the camera.
+        found = other if other.support > max(2 * found.support, 4 * LEAST_SUPPORT) else found
     for level in reversed(range(coarsest)):
         finer = _refined(fixed, moving, level, found.motion)
         if found.support and not finer.support:  # Too blurred: the coarser answer stands, weakly.

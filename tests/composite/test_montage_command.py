@@ -10,10 +10,10 @@ import pytest
 import tifffile
 from click.testing import CliRunner
 from composite.scenery import OTHER_PHOTO, PHOTO, busy_frames, error
-from grabseg.cli.main import grabseg
 from PIL import Image, ImageCms
 from PIL.ExifTags import Base
 
+from grabseg.cli.main import grabseg
 from grabseg.palette import PALETTE
 
 NAMES = ["img2.png", "img10.png", "img1.png"]

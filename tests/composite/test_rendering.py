@@ -53,6 +53,16 @@ def test_no_step_shows_in_a_cloudless_sky():
     assert largest_step(blend=True) < 2
 
 
+@pytest.mark.parametrize("noise", [0, 5])
+def test_a_cloudless_sky_at_three_exposures_is_accepted_and_even(noise):
+    frames = [
+        noisy(with_figure(SKY, x, colour=(20, 20, 20)) * gain, x, noise)
+        for x, gain in ((60, 1), (180, 1.3), (300, 0.7))
+    ]
+    image = cv2.blur(grabseg.montage(frames).image, (15, 15))
+    assert error(image, SKY).max() < 4
+
+
 def test_an_object_cut_by_a_seam_does_not_bleed():
     frames = [np.uint8(SKY), with_figure(np.uint8(SKY), 180, colour=(250, 20, 20))]
     assert error(rendered(frames), rendered(frames, blend=False)).max() <= 1
