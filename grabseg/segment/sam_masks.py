@@ -22,6 +22,9 @@ _INSETS = (0, 0.04, 0.08, 0.17)
 _POINTS = 3
 """SAM gets this many points of a stroke. Its masks grow worse with more."""
 
+_STROKE_GAP = 17
+"""Marks up to this many cells apart are one stroke: a quickly drawn one is a row of dots."""
+
 _MOST_CORRECTIONS = 4
 """Each costs a run of the decoder. Strokes beyond these still hold, as hard constraints."""
 
@@ -91,7 +94,7 @@ class Search:
         first = self
         if self.corners is None and start is None:
             # Separate strokes may lie on separate things, which no single mask of SAM's holds.
-            first = replace(self, inside=_largest_piece(self.inside))
+            first = replace(self, inside=_longest_stroke(self.inside))
         return self._corrected(first._settled(rounds, start))
 
     def _settled(self, rounds: int, start: np.ndarray | None) -> np.ndarray:
@@ -153,7 +156,7 @@ class Search:
         for _ in range(_MOST_CORRECTIONS):
             mask = logits > 0
             broken = untried & self.inside & ~mask, untried & self.outside & mask
-            stroke = max(map(_largest_piece, broken), key=_count)
+            stroke = max(map(_longest_stroke, broken), key=_count)
             if not stroke.any():
                 break
             untried &= ~stroke
@@ -198,9 +201,9 @@ def _pieces(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return pieces, np.bincount(pieces[mask], minlength=count)
 
 
-def _largest_piece(mask: np.ndarray) -> np.ndarray:
-    pieces, sizes = _pieces(mask)
-    return mask & (pieces == sizes.argmax())
+def _longest_stroke(cells: np.ndarray) -> np.ndarray:
+    pieces, _ = _pieces(cv2.dilate(cells.view(np.uint8), np.ones((_STROKE_GAP,) * 2)) > 0)
+    return cells & (pieces == np.bincount(pieces[cells], minlength=1).argmax())
 
 
 def _count(mask: np.ndarray) -> int:
