@@ -75,16 +75,15 @@ def command(images: tuple[Path, ...], port: int, no_browser: bool, **given: Any)
     documents = _montage(paths, given) if given["stack"] else _cuts(paths, given)
     from grabseg.editor.server import serving
 
-    with serving(documents, port) as address:
-        click.echo(address)
-        log.info("the editor is at that address; press Ctrl-C here when you are done")
-        if not no_browser:  # Opening waits for some browsers to close.
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-        _wait_for_interrupt()
-        if unsaved := [d.job.stem for d in documents if d.status == "unsaved"]:
-            log.warning(
-                "not saved: %s; save in the page, or press Ctrl-C again", ", ".join(unsaved)
-            )
+    with serving(documents, port) as address, suppress(KeyboardInterrupt):
+        with suppress(KeyboardInterrupt):
+            click.echo(address)
+            log.info("the editor is at that address; press Ctrl-C here when you are done")
+            if not no_browser:  # Opening waits for some browsers to close.
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            _wait_for_interrupt()
+        if unsaved := ", ".join(d.job.stem for d in documents if d.status == "unsaved"):
+            log.warning("not saved: %s; save in the page, or press Ctrl-C again", unsaved)
             _wait_for_interrupt()
 
 
@@ -137,6 +136,5 @@ def _montage(paths: Sequence[Path], given: dict[str, Any]) -> list["Document"]:
 
 
 def _wait_for_interrupt() -> None:
-    with suppress(KeyboardInterrupt):
-        while True:
-            time.sleep(3600)
+    while True:
+        time.sleep(0.2)  # A signal that lands on another thread does not end a long sleep.
