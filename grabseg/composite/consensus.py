@@ -30,18 +30,18 @@ def agreement(stack: Stack) -> list[np.ndarray]:
     """How well the other frames support each frame's colour at each pixel.
 
     The log of the votes is weighed by area against seams by length, so its weight falls with the
-    frames' side, and a scene gets the same answer at any resolution. An outright majority counts
+    picture's side, and a scene gets the same answer at any resolution. An outright majority counts
     in full at any size, which removes a distant bird too; past three quarters, only noise differs.
+    It is a majority of the whole stack: the few layers of a panorama that see behind somebody's
+    head seldom see behind all of them.
     """
-    layers, voters = stack.reduced, np.zeros(stack.shape_at(stack.halvings), np.float32)
-    for layer in layers:
-        voters[layer.box.slices] += layer.cover_map() == WHOLE
-    stride = max(int(np.ceil(voters.max() / _MOST_VOTERS)), 1)
-    weight = min(_VOTING_SIDE / layers[stack.reference].box.area ** 0.5, 1)
+    layers, area = stack.reduced, float(np.prod(stack.shape_at(stack.halvings)))
+    stride = int(np.ceil(sum(layer.box.area for layer in layers) / area / _MOST_VOTERS))
+    weight = min(_VOTING_SIDE / area**0.5, 1)
     supports = _votes(layers, stride)
-    for layer, votes in zip(layers, supports, strict=True):
-        share = votes / (voters[layer.box.slices] / stride).clip(min=1)
-        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * (2 * share - 1).clip(0, 0.5)
+    for votes in supports:
+        majority = (2 * stride / len(layers) * votes - 1).clip(0, 0.5)
+        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * majority
     return supports
 
 

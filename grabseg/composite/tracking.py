@@ -59,8 +59,7 @@ def match(fixed: View, moving: View, guess: np.ndarray) -> Match:
     if 3 * found.support < len(fixed.patches[coarsest]):
         leap = _keypoint_motion(fixed, moving)
         other = found if leap is None else _refined(fixed, moving, coarsest, leap)
-        # A leap needs broad support: a lone bird in a clear sky has moved, not the camera.
-        found = other if other.support > max(2 * found.support, 4 * LEAST_SUPPORT) else found
+        found = other if other.support > 2 * found.support else found
     for level in reversed(range(coarsest)):
         finer = _refined(fixed, moving, level, found.motion)
         if found.support and not finer.support:  # Too blurred: the coarser answer stands, weakly.
@@ -194,7 +193,11 @@ def _keypoint_motion(fixed: View, moving: View) -> np.ndarray | None:
     source, target = source[[p.queryIdx for p in pairs]], target[[p.trainIdx for p in pairs]]
     tolerance = max(fixed.greys[0].shape) / 200
     motion, agree = cv2.findHomography(source, target, cv2.USAC_FAST, tolerance)
-    return motion if motion is not None and agree.sum() >= 2 * LEAST_SUPPORT else None
+    if motion is None or agree.sum() < 2 * LEAST_SUPPORT:
+        return None
+    # The evidence must be widespread: a lone bird in a clear sky has moved, not the camera.
+    spanned = cv2.contourArea(cv2.convexHull(source[agree.ravel() > 0]))
+    return motion if spanned > fixed.greys[0].size / 10 else None
 
 
 def _moved(points: np.ndarray, motion: np.ndarray) -> np.ndarray:
