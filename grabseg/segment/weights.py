@@ -1,6 +1,7 @@
 """The weight of each cue in the energy of a cut, in the first round and in later ones.
 
-`python -m benchmarks.fit_weights DATA` fits them, and docs/cut-method.md defines the cues.
+`python -m benchmarks.fit_weights DATA` fits them, and docs/cut-method.md defines the cues. Cues
+overlap, so a negative weight corrects its neighbours; it does not mean that the cue is wrong.
 """
 
 BOUNDARY = {"flat": 8.4, "no local edge": 9.5, "same texture": 40.0}
@@ -36,6 +37,7 @@ BOX = (
         **CHOSEN,
     },
 )
+
 STROKES = (
     {
         "stroke colour": 0.51,
@@ -60,15 +62,26 @@ STROKES = (
         "backdrop colour": CHOSEN["backdrop colour"],
     },
 )
-_R = {
-    "stroke colour": 0.25,
-    "near": 0.8,
-    "near in colour": 0.1,
-    "near in texture": 0.2,
-    "guessed colour": 0.25,
-    "near in odds": 0.7,
-}
-REGIONS = (_R, {**_R, "refitted colour": 0.3, "guessed colour": 0.0})
+
+REGIONS = (
+    {
+        "stroke colour": 1.35,
+        "near": 0.63,
+        "near in colour": 1.4,
+        "near in texture": 0.21,
+        "guessed colour": -1.39,
+        "near in odds": 1.66,
+    },
+    {
+        "stroke colour": 1.86,
+        "near": 0.87,
+        "near in colour": 0.75,
+        "near in texture": 0.39,
+        "guessed colour": -3.89,
+        "near in odds": 1.56,
+        "refitted colour": 2.06,
+    },
+)
 
 CERTAINTY = {
     "lead in cost": 0.72,
