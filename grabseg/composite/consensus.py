@@ -16,7 +16,8 @@ _VOTING_SIDE = 200
 """Votes count as on a picture of this side. At twice, look-alike leaves outvote a wall behind them;
 at a quarter, people stay because removing them needs seams."""
 
-_MAJORITY_WEIGHT = 3.0
+_MAJORITY_WEIGHT = 0.75
+"""Twice this cuts the head or the arm off somebody who lingers but fidgets."""
 
 _MOST_VOTERS = 32
 """In a deeper stack each frame is compared with every second or third, to keep the time linear."""
@@ -29,19 +30,17 @@ _GAUSSIAN = (np.exp(-4.5 * np.arange(256) / 255) - np.exp(-4.5)).astype(np.float
 def agreement(stack: Stack) -> list[np.ndarray]:
     """How well the other frames support each frame's colour at each pixel.
 
-    The log of the votes is weighed by area against seams by length, so its weight falls with the
-    picture's side, and a scene gets the same answer at any resolution. An outright majority counts
-    in full at any size, which removes a distant bird too; past three quarters, only noise differs.
-    It is a majority of the whole stack: the few layers of a panorama that see behind somebody's
-    head seldom see behind all of them.
+    Votes add up over areas and seams along lines, so the votes' weight falls with the picture's
+    side: a scene then gets the same answer at any resolution. A majority of the whole stack earns
+    a bonus that falls more slowly, so that a large photo loses its distant birds too.
     """
     layers, area = stack.reduced, float(np.prod(stack.shape_at(stack.halvings)))
     stride = int(np.ceil(sum(layer.box.area for layer in layers) / area / _MOST_VOTERS))
     weight = min(_VOTING_SIDE / area**0.5, 1)
     supports = _votes(layers, stride)
     for votes in supports:
-        majority = (2 * stride / len(layers) * votes - 1).clip(0, 0.5)
-        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * majority
+        majority = (4 * stride / len(layers) * votes - 2).clip(0, 1)  # From half to three quarters
+        votes[:] = weight * np.log(votes) + _MAJORITY_WEIGHT * weight**0.5 * majority
     return supports
 
 

@@ -20,7 +20,7 @@ _PATCH_WEIGHT = 1000.0
 
 _OBJECTIVES: dict[str, tuple[float, Callable[[Stack], list[np.ndarray]]]] = {
     "common": (-_AGREEMENT_WEIGHT, agreement),
-    "different": (_AGREEMENT_WEIGHT, agreement),
+    "different": (2 * _AGREEMENT_WEIGHT, agreement),  # Poses that overlap need dear seams.
     "sharpest": (-_SHARPNESS_WEIGHT, sharpness),
     "brightest": (-1.0, brightness),
     "darkest": (1.0, brightness),

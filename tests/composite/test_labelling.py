@@ -94,6 +94,16 @@ def test_someone_who_lingers_is_whole_until_one_dab_removes_them(either_size):
     assert error(grabseg.montage(frames, scribbles=strokes).image, PHOTO).max() < 20
 
 
+def test_someone_who_lingers_but_fidgets_keeps_their_head():
+    frames = [cv2.resize(PHOTO // 3, (720, 480)) for _ in range(5)]
+    for frame, lean in zip(frames, (-27, -9, 9, 27), strict=False):
+        cv2.rectangle(frame, (340, 200), (380, 340), (200, 40, 40), -1)
+        cv2.line(frame, (360, 200), (360 + lean, 170), (230, 180, 150), 12)
+        cv2.circle(frame, (360 + lean, 165), 17, (230, 180, 150), -1)
+    image = grabseg.montage([noisy(frame, n) for n, frame in enumerate(frames)]).image
+    assert min(error(image, frame).max() for frame in frames) < 20
+
+
 def test_different_shows_every_pose(either_size):
     everyone = PHOTO
     for x in 50, 120, 190, 260, 320:
