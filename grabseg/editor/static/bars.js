@@ -42,10 +42,7 @@ function refresh() {
   write("name", name);
   write("about", `${width} × ${height}${STATUS[status]}`);
   write("advice", advice());
-  write(
-    "problem",
-    store.problem.replace(/^./, (first) => first.toUpperCase()),
-  );
+  write("problem", store.problem);
   write("fit", `${Math.round(100 * viewport.scale)}%`);
   document.title = `${name} · grabseg`;
   document.body.classList.toggle("moving", activeTool() === "move");

@@ -20,10 +20,11 @@ export function stepPicture(step) {
 
 function pictureButton(name, place) {
   const src = store.montage ? `documents/0/thumbnails/${place}` : `documents/${place}/thumbnails/0`;
+  const onerror = ({ target }) => (target.style.visibility = "hidden");
   const button = element(
     "button",
     { title: name, onclick: () => choosePicture(place) },
-    element("img", { loading: "lazy", src, alt: "", draggable: false }),
+    element("img", { loading: "lazy", src, alt: "", draggable: false, onerror }),
     element("span", { className: "badge" }),
     element("span", { className: "name" }, name),
   );
