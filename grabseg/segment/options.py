@@ -1,10 +1,17 @@
 """The settings of a cut, shared by the command, batches, the editor and Python."""
 
-import math
 from dataclasses import dataclass
 
 from grabseg.choices import PRIORS, SAM_MODEL, SOLVERS
 from grabseg.errors import GrabsegError, check_choice
+
+_RANGES = {
+    "smoothness": (0, 10_000),
+    "iterations": (0, 1000),
+    "components": (1, 50),
+    "superpixels": (2, 100_000),
+    "seed": (0, 2**63),
+}
 
 
 @dataclass(frozen=True)
@@ -23,9 +30,7 @@ class CutOptions:
     def __post_init__(self) -> None:
         check_choice("prior", self.prior, PRIORS)
         check_choice("solver", self.solver, SOLVERS)
-        if not (math.isfinite(self.smoothness) and self.smoothness >= 0):
-            raise GrabsegError(f"smoothness must be 0 or more, not {self.smoothness}")
-        for name, least in ("iterations", 0), ("components", 1), ("superpixels", 2), ("seed", 0):
+        for name, (least, most) in _RANGES.items():
             value = getattr(self, name)
-            if value is not None and value < least:
-                raise GrabsegError(f"{name} must be {least} or more, not {value}")
+            if value is not None and not least <= value <= most:
+                raise GrabsegError(f"{name} must be from {least} to {most}, not {value}")
