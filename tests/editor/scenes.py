@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 from click.testing import CliRunner
-from grabseg.cli.main import grabseg
 from PIL import Image
 
+from grabseg.cli.main import grabseg
 from grabseg.composite.options import MontageOptions
 from grabseg.editor.app import create_app
 from grabseg.editor.cutting import Cutting
