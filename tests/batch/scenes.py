@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from click.testing import CliRunner
-from grabseg.cli.main import grabseg
 from PIL import Image
+
+from grabseg.cli.main import grabseg
 
 GRABSEG = str(Path(sys.executable).with_name("grabseg"))
 WIDTH, HEIGHT = 96, 64

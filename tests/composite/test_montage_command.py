@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import pyvips
 import tifffile
 from click.testing import CliRunner
 from composite.scenery import OTHER_PHOTO, PHOTO, busy_frames, error
@@ -14,6 +15,7 @@ from PIL import Image, ImageCms
 from PIL.ExifTags import Base
 
 from grabseg.cli.main import grabseg
+from grabseg.io.stacks import open_frames
 from grabseg.palette import PALETTE
 
 NAMES = ["img2.png", "img10.png", "img1.png"]
@@ -143,3 +145,17 @@ def test_scikit_learn_is_not_imported():
     )
     subprocess.run([sys.executable, "-c", script, "montage", *NAMES], check=True)
     assert Path("montage.png").exists()
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_a_frame_in_another_profile_shows_the_same_colours(tmp_path, depth):
+    colours = np.random.default_rng(0).integers(60, 200, (20, 30, 3), np.uint8)
+    image = pyvips.Image.new_from_array(colours, interpretation="srgb")
+    paths = [tmp_path / "srgb.tif", tmp_path / "p3.tif"]
+    for path in paths:
+        image.icc_transform(path.stem, input_profile="srgb", depth=depth).write_to_file(path)
+    frames, _ = open_frames(paths)
+    stored = pyvips.Image.new_from_file(paths[1]).numpy()
+    scale = (2**depth - 1) / 255
+    assert np.abs(stored / scale - colours).max() > 10
+    assert np.abs(frames[1].read() / scale - colours).max() < 3

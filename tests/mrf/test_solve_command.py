@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from grabseg.cli.main import grabseg
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grabseg import GrabsegError
+from grabseg.cli.main import grabseg
 from grabseg.io import uai
 from grabseg.mrf import FREE
 

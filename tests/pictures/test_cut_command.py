@@ -12,9 +12,10 @@ import numpy as np
 import pytest
 import tifffile
 from click.testing import CliRunner
-from grabseg.cli.main import grabseg
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+
+from grabseg.cli.main import grabseg
 
 DISC = cv2.circle(np.zeros((90, 120), np.uint8), (70, 40), 25, 1, -1) > 0
 PHOTO = np.where(DISC[..., None], (200, 40, 30), (40, 90, 180)).astype(np.uint8)
