@@ -59,4 +59,4 @@ def _cut_something(sketch: Sketch, costs: np.ndarray, solve: Solver) -> np.ndarr
 def unary_costs(cues: Cues, cue_weights: dict[str, float]) -> np.ndarray:
     """Costs (labels, H, W) from cues that score every label, or only the object."""
     scores = weighted(cues, cue_weights)
-    return object_costs(scores) if scores.ndim == 2 else -scores
+    return -scores if scores.ndim == 3 else object_costs(np.atleast_2d(scores))
