@@ -22,6 +22,9 @@ _RIM = 1.2
 _CORE = 0.7
 """A label's core is all that lies at least this share as deep in it as its deepest pixel."""
 
+_MOST_COMPONENTS = 5
+"""A window holds fewer colours than a photo, and the mixtures take the most time."""
+
 _OWN, _OTHER = 1, 3
 """Numbers for the two sides of a correction. They make regions, which are treated alike."""
 
@@ -139,7 +142,8 @@ def _with_stroke(
     if (seeds == _OTHER).any():
         # The network would have to encode each window anew, which takes seconds.
         prior = "geometry" if options.prior == "sam" else options.prior
-        once = replace(options, prior=prior, iterations=1)
+        components = min(options.components, _MOST_COMPONENTS)
+        once = replace(options, prior=prior, iterations=1, components=components)
         gained &= segment(pixels[window.slices].copy(), [], seeds, once).labels == _OWN
     part[spread(gained, marked)] = label
     return Labelling(hints, labels)
