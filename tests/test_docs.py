@@ -37,8 +37,8 @@ def test_examples_run(page, tmp_path):
     if page.name in EXTRAS and not find_spec(EXTRAS[page.name]):
         pytest.skip(f"{EXTRAS[page.name]} is not installed")
     shutil.copytree(ROOT / "sample_images", tmp_path / "sample_images")
-    run("bash", "-euo", "pipefail", "-c", "\n".join(blocks(page, "sh")), cwd=tmp_path)
     run(sys.executable, "-c", "\n".join(blocks(page, "python")), cwd=tmp_path)
+    run("bash", "-euo", "pipefail", "-c", "\n".join(blocks(page, "sh")), cwd=tmp_path)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
