@@ -11,7 +11,8 @@ from grabseg.editor.locality import spread
 from grabseg.errors import GrabsegError
 from grabseg.segment.labelling import segment
 from grabseg.segment.options import CutOptions
-from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE, depth
+from grabseg.segment.subject import BACKGROUND_STROKE, OBJECT_STROKE
+from grabseg.segment.tidy import depth
 
 _REACH_OF_LENGTH, _REACH_OF_RADIUS = 0.75, 5
 """A long stroke or a wide brush means a large change, and a dab with a fine one a small one."""

@@ -15,8 +15,7 @@ from grabseg.segment.belief import Belief
 from grabseg.segment.options import CutOptions
 from grabseg.segment.refine import refine
 from grabseg.segment.sketch import Sketch
-from grabseg.segment.subject import Subject
-from grabseg.segment.tidy import OBJECT_STROKE
+from grabseg.segment.subject import OBJECT_STROKE, Subject
 
 
 def sharpened(pixels: np.ndarray, draft: Labelling, cells: Box, options: CutOptions) -> np.ndarray:

@@ -24,7 +24,7 @@ from grabseg.pixels import split_alpha, to_depth
 from grabseg.segment.cut import cut
 from grabseg.segment.labelling import segment
 from grabseg.segment.options import CutOptions
-from grabseg.segment.tidy import BACKGROUND_STROKE, OBJECT_STROKE
+from grabseg.segment.subject import BACKGROUND_STROKE, OBJECT_STROKE
 
 MAX_OBJECTS = 255
 

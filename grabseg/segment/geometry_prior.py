@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grabseg.pyramid import Solver, resize_labels
+from grabseg.pyramid import Solver
 from grabseg.segment import weights
 from grabseg.segment.belief import Belief, object_costs
 from grabseg.segment.box_cues import BoxCues
@@ -22,7 +22,7 @@ def believe(
 ) -> Belief:
     """The coarse labels of a subject. `init` holds labels to start from, for the whole photo."""
     sketch = Sketch(subject, options)
-    start = None if init is None else resize_labels(init[sketch.window.slices], sketch.shape)
+    start = None if init is None else sketch.reduced(init)
     return believe_on(sketch, solve, start)
 
 

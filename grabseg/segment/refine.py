@@ -55,7 +55,7 @@ class _UnaryCosts:
     def __init__(self, belief: Belief, start: np.ndarray) -> None:
         self.belief, sketch = belief, belief.sketch
         labels = range(sketch.subject.label_count)
-        memberships = sketch.gaussians.memberships(sketch.lab).reshape(-1, *sketch.shape)
+        memberships = sketch.colour_memberships
         shares = [
             palette.local_shares(memberships, belief.labels == k, _COLOUR_RADIUS) for k in labels
         ]

@@ -86,6 +86,6 @@ def _logits(
 
 def _colour_scores(sketch: Sketch, scores: np.ndarray) -> np.ndarray:
     """Each label's log likelihood of each pixel's colour, learned from its surest pixels nearby."""
-    memberships = sketch.gaussians.memberships(sketch.lab).reshape(-1, *sketch.shape)
+    memberships = sketch.colour_memberships
     surest = [score > min(_SURE, score.max() / 2) for score in scores]
     return np.stack([palette.local_likelihood(memberships, s, _COLOUR_RADIUS) for s in surest])

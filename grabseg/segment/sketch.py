@@ -8,7 +8,7 @@ import numpy as np
 
 from grabseg import mrf
 from grabseg.box import Box
-from grabseg.pyramid import PixelGraph, Solver, pixel_graph
+from grabseg.pyramid import PixelGraph, Solver, pixel_graph, resize_labels
 from grabseg.segment import colour, geodesic
 from grabseg.segment.backdrop import Backdrop
 from grabseg.segment.mixtures import Gaussians
@@ -95,6 +95,11 @@ class Sketch:
         return self.gaussians.memberships(self.features).reshape(-1, *self.shape)
 
     @cached_property
+    def colour_memberships(self) -> np.ndarray:
+        """`memberships` by colour alone, since texture misleads beside a boundary."""
+        return self.gaussians.memberships(self.lab).reshape(-1, *self.shape)
+
+    @cached_property
     def mix_steps(self) -> np.ndarray:
         """How the local mix of components changes across each edge: little, inside a texture."""
         mix = cv2.GaussianBlur(np.sqrt(self.memberships).transpose(1, 2, 0).copy(), (5, 5), 1)
@@ -107,26 +112,27 @@ class Sketch:
         noise = np.median(steps[::7]) if len(steps) else 0
         return np.maximum(steps - noise, 0) + 0.02 * self.spans
 
+    def reduced(self, labels: np.ndarray) -> np.ndarray:
+        """Labels for the whole photo, as this sketch sees them."""
+        return resize_labels(labels[self.window.slices], self.shape)
+
     def distance(self, lengths: np.ndarray, start: np.ndarray) -> np.ndarray:
         """Each pixel's geodesic distance from `start`, given the length of each edge."""
         return geodesic.distance(self.graph.edges, lengths, start)
 
-    def boundary_cues(self) -> Cues:
-        """RBFs of the step across each edge, relative to all steps and to those nearby."""
+    @cached_property
+    def boundary_costs(self) -> np.ndarray:
+        """The cost of a boundary on each edge: RBFs of its step, against all and those nearby."""
         steps, later = self.colour_steps, self.graph.edges[:, 1]
         busy = np.bincount(later, steps / 4, len(self.lab)).astype(np.float32)
         around = cv2.GaussianBlur(busy.reshape(self.shape), (0, 0), 4).take(later)
         local = np.exp(-steps / (around + 1)) / self.spans
-        return {
+        cues = {
             "flat": rbf(steps, 0.2) / self.spans,
             "no local edge": local,
             "same texture": local * rbf(self.mix_steps, 1),
         }
-
-    @cached_property
-    def boundary_costs(self) -> np.ndarray:
-        """What it costs to give the two ends of each edge different labels."""
-        return weighted(self.boundary_cues(), BOUNDARY)
+        return weighted(cues, BOUNDARY)
 
     @cached_property
     def field(self) -> mrf.model.Clamped:

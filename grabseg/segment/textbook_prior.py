@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from grabseg.mrf import FREE
-from grabseg.pyramid import Solver, resize_labels
+from grabseg.pyramid import Solver
 from grabseg.segment.belief import Belief
 from grabseg.segment.mixtures import Gaussians
 from grabseg.segment.options import CutOptions
@@ -29,10 +29,7 @@ def believe(
 ) -> Belief:
     """Fit a mixture to each label's pixels, solve, and repeat until the labels settle."""
     sketch = _IsingSketch(subject, options)
-    if init is None:
-        labels = _first_labels(sketch)
-    else:
-        labels = resize_labels(init[sketch.window.slices], sketch.shape)
+    labels = _first_labels(sketch) if init is None else sketch.reduced(init)
     for _ in range(options.iterations or _ROUNDS):
         costs = np.stack([_costs(sketch, labels == k) for k in range(subject.label_count)])
         before, labels = labels, sketch.solve(costs, solve)
